@@ -1,0 +1,1 @@
+"""Networks in and out: a file per format."""

@@ -1,0 +1,1 @@
+"""Tables in and out: a file per format, and the typing of their columns."""

@@ -1,0 +1,1 @@
+"""From encoded rows to a graph and its parameters."""

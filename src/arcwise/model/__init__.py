@@ -1,0 +1,1 @@
+"""Small immutable types: variables, encoded rows, graphs, networks and prior knowledge."""

@@ -1,0 +1,1 @@
+"""From columns to numbers: intervals, encoding, counts and scores."""
