@@ -4,3 +4,5 @@ from .model.variable import Variable as Variable
 from .runtime.errors import ArcwiseError as ArcwiseError
 
 __version__: str
+from .files.networks.formats import read_network as read_network
+from .files.networks.formats import write_network as write_network
