@@ -151,7 +151,7 @@ def _read_linear_gaussian(document: dict[str, Any]) -> Network:
         coefficients = _field(entry, "coefficients", dict, name)
         terms = ["(Intercept)", *(parent.name for parent in parents)]
         _check_keys(coefficients, set(terms), f"the regression of {name}")
-        intercept, *slopes = (_numbers(coefficients, term, name) for term in terms)
+        intercept, *slopes = (_single(coefficients, term, name) for term in terms)
         nodes.append(
             GaussianNode(variables[name], parents, intercept, slopes, _numbers(entry, "variance", name))
         )
@@ -190,6 +190,13 @@ def _numbers(entry: dict[str, Any], key: str, owner: str) -> Floats:
     if array.dtype.kind not in "if" or not np.isfinite(array).all():
         raise FileError(f'{owner} needs "{key}", as finite numbers.')
     return array.astype(np.float64, copy=False)
+
+
+def _single(entry: dict[str, Any], key: str, owner: str) -> float:
+    array = _numbers(entry, key, owner)
+    if array.size != 1:
+        raise FileError(f'the "{key}" of {owner} must be one number.')
+    return float(array.item())
 
 
 def _check_keys(entry: dict[str, Any], allowed: set[str], owner: str) -> None:
