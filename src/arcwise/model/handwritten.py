@@ -168,7 +168,8 @@ def _definition(name: str, given: object) -> Definition:
     if isinstance(given, Mapping):
         return table(given, default=given)
     raise ModelError(
-        f"{name} must be defined by {{state: probability}}, table, noisy_or, noisy_max or gaussian, not {given!r}."
+        f"{name} must be defined by {{state: probability}}, table, noisy_or, noisy_max or gaussian, "
+        f"not {given!r}."
     )
 
 
@@ -251,8 +252,12 @@ def _pairs(mapping: object, what: str) -> list[tuple[Any, Any]]:
 
 def _states(states: object) -> tuple[Any, ...]:
     # A set has no order for the rows to follow.
-    ordered = isinstance(states, Iterable) and not isinstance(states, str | set | frozenset)
-    if not ordered or not (listed := tuple(states)):  # type: ignore[arg-type]
+    listed = (
+        tuple(states)
+        if isinstance(states, Iterable) and not isinstance(states, str | set | frozenset)
+        else ()
+    )
+    if not listed:
         raise ModelError(f'States are a list such as ["no", "yes"], not {states!r}.')
     return listed
 

@@ -20,6 +20,8 @@ from arcwise.runtime.notices import notify
 Allows = Callable[[str], object]
 
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+QUOTABLE = re.compile(r'[^"\\\x00-\x1f]+')
+"""What can stand between quotation marks with no escapes, on which tools disagree."""
 
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", ", ": "_to_", "+": "_plus"}
 
@@ -54,8 +56,8 @@ def spell(net: Network, format_name: str, *, name_allowed: Allows, state_allowed
     changed = {old: new for group in (names, *states.values()) for old, new in group.items() if old != new}
     if changed:
         notify(
-            f"{format_name} does not allow the names {quoted(changed, most=3)}. Other tools will show them as "
-            f"{quoted(changed.values(), most=3)}; arcwise reads the true names back."
+            f"{format_name} does not allow the names {quoted(changed, most=3)}. Other tools will "
+            f"show them as {quoted(changed.values(), most=3)}; arcwise reads the true names back."
         )
     return respell(net, names, states)
 
@@ -98,6 +100,16 @@ def restore(name: str, states: Sequence[str], annotation: str) -> tuple[Variable
     cuts = tuple(parse_numbers(fields["cuts"])) if "cuts" in fields else None
     variable = Variable(fields.get("name", name), labels, cuts, "dated" in fields)
     return variable, [value for key, value in pairs if key == "undecided"]
+
+
+def write_remarks(nodes: Sequence[Spelled], marker: str) -> str:
+    """Put annotations in comments, for a format that has no properties."""
+    return "".join(f"{marker} arcwise {node.name} {node.annotation}\n" for node in nodes if node.annotation)
+
+
+def read_remarks(text: str, marker: str) -> dict[str, str]:
+    """The inverse of `write_remarks`: annotations by the file's name for the variable."""
+    return dict(re.findall(rf"{marker} arcwise (\w++) (\S++)", text))
 
 
 def check_discrete(net: Network, format_name: str) -> None:

@@ -1,23 +1,28 @@
 """From what a file declares, in any order, to a checked network. Other tools' formats all end here."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import urlencode
+
+import numpy as np
 
 from arcwise.files.networks.annotations import restore
 from arcwise.files.networks.numerals import NUMBER
 from arcwise.model.network import Network
 from arcwise.model.nodes import DiscreteNode, Floats, Node
 from arcwise.model.variable import Variable
-from arcwise.runtime.errors import ArcwiseError, FileError, TooLargeError, unknown_name
+from arcwise.runtime.errors import ArcwiseError, FileError, TooLargeError, quoted, unknown_name
 from arcwise.runtime.limits import check_table_size
 
 MAX_NETWORK_CELLS = 2**27
 """Cells of all the tables in a file. A default row or a noisy-MAX lets a few lines ask for a vast table."""
 
 _POSITION = re.compile(rf"\(\s*({NUMBER.pattern})[\s,]+({NUMBER.pattern})\s*\)")
+_EDGE = re.compile(rf"{NUMBER.pattern}|[-+]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -44,6 +49,19 @@ class Declaration:
             x, y = float(match[1]), float(match[2])
             self.position = (x, y) if math.isfinite(x + y) else None
 
+    def set_intervals(self, edges: Sequence[str], *, name_states: bool) -> None:
+        """Make the states stand for intervals that include their lower edge, as in Hugin and Netica."""
+        if name_states:
+            self.states = [f"{low} to {high}" for low, high in itertools.pairwise(edges)]
+        if len(edges) < 2 or not all(_EDGE.fullmatch(edge) for edge in edges):
+            raise FileError(f"the interval edges of {self.name} must be two or more numbers.")
+        points = [float(edge) for edge in edges]
+        # Falling edges, or a state for a single value, leave plain labels: cut points cannot say that.
+        if points == sorted(set(points)):
+            inner = points[1:-1]
+            # A cut belongs to the interval below it, so it goes just under the edge.
+            self.annotation = urlencode({"cuts": " ".join(repr(math.nextafter(x, -math.inf)) for x in inner)})
+
 
 class Family(NamedTuple):
     """A variable and its parents, and in `spelled`, how the file declares each parent and then the child."""
@@ -60,6 +78,25 @@ class Family(NamedTuple):
     def tabulated(self, numbers: Floats) -> DiscreteNode:
         """Make the node from numbers in which the child runs fastest, and the first parent slowest."""
         return DiscreteNode(self.variable, self.parents, numbers)
+
+    def determined(self, results: Sequence[str]) -> DiscreteNode:
+        """Make the node from the one state that each combination of the parents' states leads to."""
+        self.check_count(len(results), "resulting states")
+        positions = {state: position for position, state in enumerate(self.spelled[-1].states or ())}
+        if stray := [state for state in results if state not in positions]:
+            raise FileError(
+                f'{self.variable.name} has no state "{stray[0]}"; its states are {quoted(positions)}.'
+            )
+        table = np.zeros((len(results), len(positions)))
+        table[np.arange(len(results)), [positions[state] for state in results]] = 1
+        return self.tabulated(table.ravel())
+
+    def check_count(self, count: int, what: str) -> None:
+        """Refuse anything but one entry for each combination of the discrete parents' states."""
+        if count != math.prod(self.shape):
+            raise FileError(
+                f"{self.variable.name} needs {math.prod(self.shape):,} {what}, but has {count:,}."
+            )
 
 
 Builder = Callable[[Family], Node]
@@ -85,6 +122,11 @@ class Assembly:
         if child in self._definitions:
             raise self.located(FileError(f"{child} is given two distributions."), place)
         self._definitions[child] = parents, place, build
+
+    def unused(self) -> list[Declaration]:
+        """Give the variables that have no distribution, and are nobody's parent."""
+        used = set(self._definitions).union(*(parents for parents, _, _ in self._definitions.values()))
+        return [declared for name, declared in self._declarations.items() if name not in used]
 
     def network(self) -> Network:
         if not self._declarations:

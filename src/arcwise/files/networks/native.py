@@ -80,7 +80,7 @@ def _write_node(node: Node, position: tuple[float, float] | None) -> str:
 
 def _write_array(array: Floats, shape: tuple[int, ...]) -> str:
     """Give an entry for each combination of the discrete parents' states, and a line for each row."""
-    if array.shape == shape:
+    if array.shape == shape or not array.size:
         return _dump(array.ravel().tolist())
     rows = array.reshape(int(np.prod(shape)), array.shape[-1]).tolist()
     return "[\n        " + _dump(rows)[1:-1].replace("], ", "],\n        ") + "\n      ]"

@@ -26,6 +26,11 @@ def parse_numbers(text: str) -> Floats:
     raise FileError(f'expected a number, not "{culprit[:40]}".')
 
 
+def parse_nested(text: str) -> Floats:
+    """Read numbers whose parentheses only help the eye."""
+    return parse_numbers(text.replace("(", " ").replace(")", " "))
+
+
 def parse_count(word: str) -> int:
     """Read a count or an index."""
     if not re.fullmatch(r"[0-9]{1,18}", word):

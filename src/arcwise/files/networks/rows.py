@@ -15,9 +15,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arcwise.files.networks.assembly import Assembly, Family
+from arcwise.files.networks.assembly import Assembly, Declaration, Family
 from arcwise.files.networks.numerals import parse_numbers, spell_rows
 from arcwise.files.networks.scanner import STRING, Scanner, unquote
+from arcwise.model.handwritten import spell_condition
 from arcwise.model.nodes import DiscreteNode, Floats
 from arcwise.model.noisy import noisy_max_node
 from arcwise.runtime.errors import FileError, quoted
@@ -26,20 +27,24 @@ Key = tuple[int, ...]
 
 # Old exports leave out the semicolon, so the next property or the end of the block ends one too.
 _PROPERTY = re.compile(
-    rf'((?:{STRING}|[^";{{}}\n]++|\{{[^{{}}]*+\}}|\n(?!\s*+(?:property|type|table|default|\()))*+);?'
+    rf'((?:{STRING}|[^";{{}}\n]++|\{{[^{{}}]*+\}}|\n\s*+(?!property|type|table|default|\())*+);?'
 )
+_TYPE = re.compile(r"[\s:=]*+discrete\s*+\[\s*+([0-9]{1,18})\s*+\][\s=]*+\{")
+_PLAIN_STATES = re.compile(r'([^"{}();|]*+)\}')
 _KEYWORDS = {"(", "table", "default", "property", "function"}
 
 
 class RowReader:
     """Reads the probability blocks of one file."""
 
-    def __init__(self, scanner: Scanner, *, by_position: bool) -> None:
+    def __init__(self, scanner: Scanner, assembly: Assembly, *, by_position: bool) -> None:
+        self.saw_functions = False
+        self._assembly = assembly
         self._scanner = scanner
         self._by_position = by_position
         self._orders: dict[tuple[tuple[str, ...], ...], dict[str, int]] = {}
 
-    def add_block(self, assembly: Assembly) -> None:
+    def add_block(self) -> None:
         """Take a block from just after its keyword. Its body is read once all states are declared."""
         scanner = self._scanner
         place = scanner.start
@@ -47,7 +52,8 @@ class RowReader:
         scanner.expect("{")
         body = scanner.slice_to("}")
         start = scanner.start
-        assembly.define(child, parents, place, lambda family: self._node(family, body, start))
+        self.saw_functions |= "property function" in body
+        self._assembly.define(child, parents, place, lambda family: self._node(family, body, start))
 
     def _node(self, family: Family, body: str, start: int) -> DiscreteNode:
         states = [declared.states or () for declared in family.spelled[:-1]]
@@ -109,16 +115,23 @@ class RowReader:
             if rows:
                 raise FileError(f"{name} has both a whole table and single rows.")
             return family.tabulated(child_slowest(whole["table"], family))
-        if function and len(rows) < math.prod(family.shape):
+        # With one parent a noisy-MAX lists every row, and the leak still adds to each cause.
+        if function and (len(rows) < math.prod(family.shape) or len(labels) == 1):
             return _noisy_max(family, rows, function)
-        return from_rows(family, rows, whole.get("default"))
+        return _from_rows(family, rows, whole.get("default"))
 
     def _key(self, family: Family, positions: list[dict[str, int]]) -> Key:
-        given = self._scanner.names(")")
-        try:
-            return row_key(family, positions, given)
-        except FileError as error:
-            raise self._scanner.error(str(error)) from None
+        scanner = self._scanner
+        given = scanner.names(")")
+        if len(given) != len(positions):
+            name = family.variable.name
+            raise scanner.error(
+                f"{name} has {len(positions)} parents, but this row names {len(given)} states."
+            )
+        for parent, known, label in zip(family.parents, positions, given, strict=True):
+            if label not in known:
+                raise scanner.error(f'{parent.name} has no state "{label}"; its states are {quoted(known)}.')
+        return tuple(known[label] for known, label in zip(positions, given, strict=True))
 
     def _numbers(self, count: int, what: str) -> Floats:
         scanner = self._scanner
@@ -134,6 +147,16 @@ class RowReader:
         return numbers
 
 
+def read_states(scanner: Scanner, declared: Declaration) -> None:
+    """Take `discrete [ 2 ] { yes, no }`, from just after the keyword `type`."""
+    if declared.states or not (kind := scanner.match(_TYPE)):
+        raise scanner.error(f'{declared.name} needs one type, like "discrete [ 2 ] {{ yes, no }}".')
+    plain = scanner.match(_PLAIN_STATES)
+    declared.states = plain[1].replace(",", " ").split() if plain else scanner.names("}")
+    if len(declared.states) != int(kind[1]):
+        raise scanner.error(f"{declared.name} announces {kind[1]} states, but lists {len(declared.states)}.")
+
+
 def take_property(scanner: Scanner) -> str:
     """Take the free text of a property, from just after its keyword."""
     match = scanner.match(_PROPERTY)
@@ -142,24 +165,13 @@ def take_property(scanner: Scanner) -> str:
     return unquote(text) if re.fullmatch(STRING, text) else text
 
 
-def row_key(family: Family, positions: Sequence[dict[str, int]], given: Sequence[str]) -> Key:
-    """Turn the parent states that head a row into their positions."""
-    if len(given) != len(positions):
-        name = family.variable.name
-        raise FileError(f"{name} has {len(positions)} parents, but a row names {len(given)} states.")
-    for parent, known, label in zip(family.parents, positions, given, strict=True):
-        if label not in known:
-            raise FileError(f'{parent.name} has no state "{label}"; its states are {quoted(known)}.')
-    return tuple(known[label] for known, label in zip(positions, given, strict=True))
-
-
 def child_slowest(numbers: Floats, family: Family) -> Floats:
     """Reorder a table as JavaBayes lists it: the child slowest, then the parents with the last fastest."""
     width = len(family.variable.states)
     return numbers.reshape(width, -1).T.ravel() if len(numbers) % width == 0 else numbers
 
 
-def from_rows(family: Family, rows: dict[Key, Floats], default: Floats | None) -> DiscreteNode:
+def _from_rows(family: Family, rows: dict[Key, Floats], default: Floats | None) -> DiscreteNode:
     """Make a node from single rows, with the default wherever one is missing."""
     if default is None and len(rows) < math.prod(family.shape):
         key = next(key for key in itertools.product(*map(range, family.shape)) if key not in rows)
@@ -204,7 +216,4 @@ def _noisy_max(family: Family, rows: dict[Key, Floats], function: str) -> Discre
 
 
 def _spell_row(family: Family, key: Key) -> str:
-    given = ", ".join(
-        f"{parent.name}={parent.states[i]}" for parent, i in zip(family.parents, key, strict=True)
-    )
-    return f"the row for {family.variable.name}{' given ' * bool(given)}{given}"
+    return f"the row for {family.variable.name}{spell_condition(family.parents, key)}"

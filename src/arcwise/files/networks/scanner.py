@@ -15,20 +15,22 @@ C_COMMENTS = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
 
 _ESCAPE = re.compile(r"\\(\n[ \t]*|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
+_ITEM = re.compile(rf'{STRING}|[^\s(),"]++', re.DOTALL)
 _STRING_OR_MARK = re.compile(rf'{STRING}|["{{}};]', re.DOTALL)
 
 
 class Scanner:
     """A position in a text whose comments are gone.
 
-    `marks` are the characters that are tokens by themselves. Any other run of characters without spaces is a
-    word. `start` is where the last token began, which is the place that an error names.
+    `marks` are the characters that are tokens by themselves; any other run of characters without spaces is
+    a word. Every kind of comment begins with the first character of `comments`. `start` is where the last
+    token began, which is the place that an error names.
     """
 
     def __init__(self, text: str, *, marks: str, comments: str = C_COMMENTS) -> None:
         if "\0" in text:
             raise FileError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
-        if "/" in text or "%" in text:
+        if comments[0] in text:
             text = re.sub(rf'{STRING}|".*|{comments}', _without_comment, text, flags=re.DOTALL)
         self.text = text
         self.position = self.start = 0
@@ -124,6 +126,11 @@ class Scanner:
         if not token or token == '"' or token in self._marks:
             raise self.unexpected("a name", token)
         return unquote(token)
+
+
+def list_items(text: str) -> list[str]:
+    """Give the words and strings in a value such as `(a, b)` or `("a" "b")`, at any depth."""
+    return [unquote(item) for item in _ITEM.findall(text)]
 
 
 def unquote(token: str) -> str:
