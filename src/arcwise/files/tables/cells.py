@@ -54,7 +54,7 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, column: Texts, reading: Reading) -> "Cells":
         """Gather a column of strings, or a dictionary of them with no unused entry."""
-        encoded = pc.dictionary_encode(column)
+        encoded = column if pa.types.is_dictionary(column.type) else pc.dictionary_encode(column)
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
         raw = encoded.dictionary

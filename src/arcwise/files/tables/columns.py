@@ -8,10 +8,18 @@ import pandas as pd
 
 from arcwise.files.tables.cells import Reading
 from arcwise.files.tables.conversion import convert
-from arcwise.files.tables.frames import Kinds, arrays_of, chosen_kinds, from_arrow, names_of, recalled_kind
+from arcwise.files.tables.frames import (
+    Kinds,
+    arrays_of,
+    check_distinct,
+    chosen_kinds,
+    from_arrow,
+    names_of,
+    picked_names,
+    recalled_kind,
+)
 from arcwise.files.tables.read import read_table
 from arcwise.model.column import Column, Kind
-from arcwise.model.spelling import find_name
 from arcwise.runtime.errors import DataError
 
 _READING = Reading()
@@ -31,7 +39,10 @@ def typed_columns(
 
     The values may share memory with the frame, and are not to be written to.
     """
-    frame = any_frame(data, kinds)
+    if isinstance(data, str | os.PathLike):
+        wanted = only if only is None or isinstance(only, str) else list(only)
+        return [] if wanted == [] else typed_columns(read_table(data, kinds=kinds, only=wanted))
+    frame = any_frame(data)
     names = names_of(frame, distinct=only is None)
     chosen = chosen_kinds(kinds, names)
     pairs: Iterable[tuple[str, Any]] = zip(names, arrays_of(frame), strict=True)
@@ -47,20 +58,20 @@ def typed_columns(
 
 
 def _picked(arrays: Mapping[str, Any], names: list[str], only: Iterable[object]) -> list[tuple[str, Any]]:
-    wanted = [find_name(name, arrays, "column") for name in only]
-    if len(arrays) < len(names) and (twice := [name for name in wanted if names.count(name) > 1]):
-        raise DataError(f'The table has more than one column named "{twice[0]}"; rename or drop one.')
+    wanted = picked_names(only, arrays)
+    if len(arrays) < len(names):
+        check_distinct([name for name in names if name in wanted], "The table")
     return [(name, arrays[name]) for name in wanted]
 
 
-def any_frame(data: object, kinds: Kinds | None = None) -> pd.DataFrame:
+def any_frame(data: object) -> pd.DataFrame:
     """Like `as_frame`, but the names are as they were, and the frame may be empty."""
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, str | os.PathLike):
-        return read_table(data, kinds=kinds)
+        return read_table(data)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         return from_arrow(data)
     raise DataError(
-        f"The data must be a pandas, Polars or Arrow frame, or the path of a table, not {type(data).__name__}."
+        f"The data must be a pandas, Polars or Arrow frame, or a table's path, not {type(data).__name__}."
     )

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 
 from arcwise.files.tables.cells import GAP_MARK, Cells, Mask, Reading, Texts, matches, unguard
 from arcwise.files.tables.dates import read_dates
-from arcwise.files.tables.guessing import are_few_integers, are_whole, kind_of_numbers, kind_of_words
+from arcwise.files.tables.guessing import (
+    are_few_integers,
+    are_whole,
+    is_id_name,
+    kind_of_numbers,
+    kind_of_words,
+)
 from arcwise.files.tables.labels import categorical, labels_of_numbers, labels_of_words
 from arcwise.files.tables.numbers import Numbers, plain_numbers, read_numbers
 from arcwise.model.column import Column, Kind
@@ -111,7 +117,7 @@ def _from_texts(name: str, texts: Texts, kind: Kind | None, reading: Reading) ->
     if (kind is None or kind in _NUMERIC) and not pa.types.is_dictionary(texts.type):
         # Measurements are nearly all distinct, so gathering their spellings would be wasted.
         plain = plain_numbers(texts, reading)
-        if plain is not None and (kind or not are_whole(plain)):
+        if plain is not None and (kind or _are_measurements(name, texts, plain)):
             return _from_numbers(name, plain, kind or Kind.NUMBER)
     cells = Cells.of(texts, reading)
     if kind in (Kind.TEXT, Kind.IDENTIFIER):
@@ -125,6 +131,15 @@ def _from_texts(name: str, texts: Texts, kind: Kind | None, reading: Reading) ->
     return column or _from_words(name, cells, kind, reading)
 
 
+def _are_measurements(name: str, texts: Texts, numbers: NDArray[np.float64]) -> bool:
+    """Tell whether plain numbers are a column of numbers, which their spelling cannot change."""
+    if not are_whole(numbers):
+        return True
+    if kind_of_numbers(name, numbers) is not Kind.NUMBER or np.nanmax(numbers) >= 1e15:
+        return False
+    return not matches(texts.filter(pc.starts_with(texts, "0")), _CODE).any()
+
+
 def _try_numbers(name: str, cells: Cells, marks: Mask, kind: Kind | None, reading: Reading) -> Column | None:
     if kind is Kind.LABEL:
         return _try_integer_labels(name, cells)
@@ -132,6 +147,8 @@ def _try_numbers(name: str, cells: Cells, marks: Mask, kind: Kind | None, readin
     unread = np.isnan(numbers.values)
     strays = unread & ~marks
     if kind is None and not _holds_numbers(name, cells, numbers, strays, reading):
+        return None
+    if kind is None and strays.any() and is_id_name(name):
         return None
     _account_for_unread(name, cells, unread, strays, kind, "numbers", reading)
     if numbers.bounded.any():

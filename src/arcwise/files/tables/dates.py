@@ -42,6 +42,7 @@ _FORMS_ON_REQUEST = (
     ("dmy", rf"(){_NAME}{_BREAK}(\d{{4}})"),
 )
 _LAST_YEAR_OF_THIS_CENTURY = 68  # As in POSIX strptime.
+_SPREADSHEET_EPOCH = np.datetime64("1899-12-30")
 
 
 def read_dates(name: str, texts: Texts, reading: Reading, *, requested: bool = False) -> Dates:
@@ -63,6 +64,9 @@ def read_dates(name: str, texts: Texts, reading: Reading, *, requested: bool = F
             fields = [match.groups() for match in map(parse, texts.filter(found).to_pylist()) if match]
             orders = ("dmy", "mdy") if order == "??y" else (order,)
             dates[:, found] = np.array([[_moment(way, row) for row in fields] for way in orders], "M8[us]")
+    if requested and (serial := matches(texts, r"\d{5}(?:\.\d+)?")).any():
+        days = np.asarray(pc.cast(texts.filter(serial), pa.float64()))
+        dates[:, serial] = _SPREADSHEET_EPOCH + np.round(days * 86_400).astype("m8[s]")
     return _settle_order(name, texts, dates[0], dates[1], reading)
 
 

@@ -7,7 +7,7 @@ from arcwise.runtime.errors import FileError, OptionError
 from arcwise.runtime.notices import notify
 
 # Left to choose among all encodings, charset-normalizer misreads most short Western files.
-_CANDIDATES = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1253", "latin_1"]
+_CANDIDATES = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1253", "cp1254", "latin_1"]
 
 
 def read_utf8(path: PathLike, encoding: str | None) -> bytes:
@@ -28,12 +28,14 @@ def read_utf8(path: PathLike, encoding: str | None) -> bytes:
                 f"{path} is not UTF-8; read it as {guess.encoding}. If letters look wrong, give encoding=."
             )
         content = str(guess).encode()
-    return content.removeprefix(codecs.BOM_UTF8)
+    # Fixed-width exports pad their cells with zero bytes.
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
 
 
 def _is_utf8(content: bytes) -> bool:
     try:
-        return b"\0" not in content[:1024] and (content.isascii() or bool(content.decode()))
+        # UTF-16 without a mark can be valid UTF-8, but has a zero byte within its first two letters.
+        return b"\0" not in content[:4] and (content.isascii() or bool(content.decode()))
     except UnicodeDecodeError:
         return False
 

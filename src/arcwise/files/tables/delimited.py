@@ -37,7 +37,8 @@ def read_delimited(
     quoting = separator != "\t" or _broken_quote(content, separator) is None
     head = _head(content, start, separator, quoting)
     top = find_header(path, [cells for cells, _, _ in head], header)
-    names, body_start = head[top][0], head[top][1 if header is False else 2]
+    names, header_start, header_end = head[top]
+    body_start = header_start if header is False else header_end
     sample = [cells for cells, _, _ in head[top + (header is not False) :] if any(cells)]
     # Some programs end every row but the header with a separator.
     if sample and all(len(cells) == len(names) + 1 and not cells[-1].strip() for cells in sample):
@@ -50,7 +51,7 @@ def read_delimited(
 
 
 def _records(content: bytes, start: int, separator: str, quoting: bool) -> Iterator[Row]:
-    """Split text slowly but with positions. The csv module's limit on a cell's size is global, so not that."""
+    """Split text into rows slowly, but with the positions that neither PyArrow nor the csv module gives."""
     mark = re.escape(separator.encode())
     plain = rb"([^%s\r\n]*+)" % mark
     quoted = rb'(?:"((?:[^"]++|"")*+)")?' if quoting else rb"(?:((?!)))?"
@@ -125,7 +126,7 @@ def _parse(
     separator: str,
     quoting: bool,
 ) -> list[Texts]:
-    if not re.compile(rb"\S").search(content, start):
+    if not width or not re.compile(rb"\S").search(content, start):
         raise DataError(f"{path} has a header but no rows of data.")
     # A dictionary is the quick way to hold labels, and a slow one to hold measurements.
     types = {
@@ -188,12 +189,14 @@ def _checked_rows(
         if len(cells) == width:
             kept += content[first:end]
         elif any(cell.strip() for cell in cells):
+            plural = "s" * (len(cells) != 1)
             advice = (
                 "Quote any cell that holds the separator" if len(cells) > width else "Complete or remove it"
             )
             raise FileError(
-                f"Line {_line_at(content, first)} of {path} has {len(cells)} cell{'s' * (len(cells) != 1)} where "
-                f"the header has {width}, with {separator!r} as the separator. {advice}, or give separator= or header=."
+                f"Line {_line_at(content, first)} of {path} has {len(cells)} cell{plural} where "
+                f"the header has {width}, with {separator!r} as the separator. "
+                f"{advice}, or give separator= or header=."
             )
     return bytes(kept + b"\n")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from arcwise.files.tables.labels import natural_order
+from arcwise.files.tables.labels import categorical, natural_order
 from arcwise.model.column import Column, Kind
 from arcwise.model.spelling import find_name, label_of
 from arcwise.runtime.errors import DataError, OptionError, check_choice, quoted
@@ -53,6 +53,11 @@ def chosen_kinds(kinds: Kinds | None, names: Collection[str]) -> dict[str, Kind]
     for name, kind in kinds.items():
         check_choice(f'The kind of "{name}"', kind, list(Kind))
     return {find_name(name, names, "column"): Kind(kind) for name, kind in kinds.items()}
+
+
+def picked_names(only: Iterable[object], names: Collection[str]) -> list[str]:
+    """Give the table's own spelling of each name that a user picked."""
+    return [find_name(name, names, "column") for name in ([only] if isinstance(only, str) else only)]
 
 
 def recalled_kind(frame: pd.DataFrame, name: str, values: Any) -> Kind | None:
@@ -108,7 +113,7 @@ def _convertible(dtype: Any) -> Any:
 def _with_text_labels(values: Any) -> Any:
     if not isinstance(values, pd.Categorical) or values.categories.dtype == "str":
         return values
-    return values.rename_categories(pd.Index(map(label_of, values.categories), dtype="str"))
+    return categorical(values.codes, [label_of(category) for category in values.categories])
 
 
 def _writable(values: Any) -> Any:

@@ -41,6 +41,12 @@ def is_id_name(name: str) -> bool:
     return bool(named) and not is_nitric_oxide
 
 
+def may_be_day_counts(name: str, numbers: NDArray[np.float64]) -> bool:
+    """Tell whether numbers look like dates that lost their format in a spreadsheet (1954 to 2064)."""
+    named = re.search(r"(?i)(?<![a-z])(?:date|datum|dob|born)|date$", name)
+    return bool(named) and not ((numbers < 20_000) | (numbers > 60_000)).any()
+
+
 def are_whole(numbers: NDArray[Any]) -> bool:
     """Tell whether all the numbers, gaps aside, are integers."""
     if numbers.dtype.kind != "f":

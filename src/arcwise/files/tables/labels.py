@@ -29,7 +29,7 @@ def natural_order(labels: Iterable[str]) -> list[str]:
 
 def categorical(codes: NDArray[Any], labels: Sequence[str]) -> "pd.Categorical[str]":
     """Make a column from each row's position among the labels, with -1 in a gap."""
-    dtype = pd.CategoricalDtype(pd.Index(labels, dtype="str"))
+    dtype: Any = pd.CategoricalDtype(pd.Index(list(labels), dtype="str"))
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +22,8 @@ HEAD_ROWS = 200
 _FOOT_ROWS = 12
 _FIGURE = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*\s*%?\s*")
 _SUMMARY = re.compile(
-    r"(?i)(?:(?:grand|sub|overall)[ -]?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt|toplam|σύνολο|average|mean)"
-    r"(?:\W.*)?"
+    r"(?i)(?:(?:grand|sub|overall)[ -]?)?"
+    r"(?:totals?|totaal|totale|sum|summe|suma|gesamt|toplam|σύνολο|average|mean)(?:\W*|\s*\(.*)"
 )
 _NO_HEADER = " If the file has no header, give header=False."
 
@@ -66,6 +67,8 @@ def table_of(
     path: PathLike, header: Sequence[str] | None, columns: list[Texts], reading: Reading
 ) -> dict[str, Texts]:
     """Name the columns of text under a header, and leave out the rows and columns that hold no data."""
+    if not len(columns[0]):
+        raise DataError(f"{path} has no rows of data.")
     names = list(header) if header is not None else [""] * len(columns)
     kept = [
         (name, cells) for name, cells in zip(names, columns, strict=True) if name or not _blank(cells).all()
@@ -80,25 +83,26 @@ def table_of(
         notify(f"Left out the empty rows of {path} ({empty.sum():,}).")
     if header is not None:
         _check_header(path, names, columns, wanted)
+        _drop_units(path, columns, wanted)
     _drop_footer(path, columns, wanted, reading)
     if not wanted.all():
         columns = [cells.cast(pa.string()).filter(wanted) for cells in columns]
     return dict(zip(names, columns, strict=True))
 
 
-def _where(cells: Texts, pattern: str) -> Mask:
-    """Tell which cells match a pattern, looking at each entry of a dictionary only once."""
+def _where(cells: Texts, test: Callable[..., Any], *arguments: str) -> Mask:
+    """Tell which cells pass one of Arrow's tests, looking at each entry of a dictionary only once."""
     if not pa.types.is_dictionary(cells.type):
-        return matches(cells, pattern)
-    found = matches(cells.dictionary, pattern)
+        return np.asarray(test(cells, *arguments).fill_null(False))
+    found = _where(cells.dictionary, test, *arguments)
     if not found.any():
         return np.zeros(len(cells), bool)
     return np.asarray(pa.array(found).take(cells.indices).fill_null(False))
 
 
 def _blank(cells: Texts) -> Mask:
-    spaces = _where(cells, r"[\s\pZ]*") if pa.types.is_dictionary(cells.type) else pc.utf8_is_space(cells)
-    return np.asarray(pc.or_kleene(cells.is_null(), spaces))
+    spaces = _where(cells, pc.utf8_is_space)
+    return spaces | np.asarray(cells.is_null()) if cells.null_count else spaces
 
 
 def _empty_rows(columns: list[Texts]) -> Mask:
@@ -111,8 +115,8 @@ def _empty_rows(columns: list[Texts]) -> Mask:
 
 
 def _check_header(path: PathLike, names: list[str], columns: list[Texts], wanted: Mask) -> None:
-    """Unmark the rows that repeat the header, as joined files have, and doubt a header that looks like data."""
-    repeats = np.asarray(pc.equal(columns[0], names[0]).fill_null(False))
+    """Unmark rows that repeat the header, as in joined files, and doubt a header that looks like data."""
+    repeats = _where(columns[0], pc.equal, names[0])
     name_is_a_value = repeats.any()
     for name, cells in zip(names, columns, strict=True):
         if repeats.any():
@@ -124,6 +128,21 @@ def _check_header(path: PathLike, names: list[str], columns: list[Texts], wanted
         wanted &= ~repeats
     elif name_is_a_value or 2 * sum(bool(_FIGURE.fullmatch(name)) for name in names) >= len(names):
         notify(f"The header of {path} looks like data: {quoted(names, most=4)}.{_NO_HEADER}")
+
+
+def _drop_units(path: PathLike, columns: list[Texts], wanted: Mask) -> None:
+    """Unmark a first row that has words above every column of figures, and nothing above the others."""
+    first = int(wanted.argmax())
+    units = []
+    for cells in columns:
+        top, *below = ((cell or "").strip() for cell in cells[first : first + _FOOT_ROWS].to_pylist())
+        figures = [bool(_FIGURE.fullmatch(cell)) for cell in below if cell]
+        if top and (_FIGURE.fullmatch(top) or top[0] in "<>" or len(figures) < 3 or not all(figures)):
+            return
+        units += [top] if top else []
+    if len(units) > 1:
+        notify(f"Left out the row {quoted(units, most=3)} under the header of {path}, as one of units.")
+        wanted[first] = False
 
 
 def _drop_footer(path: PathLike, columns: list[Texts], wanted: Mask, reading: Reading) -> None:
@@ -145,8 +164,9 @@ def _is_note(row: list[str], last: int, columns: list[Texts], wanted: Mask) -> b
     """Tell whether a row is a lone remark: several words, in a column whose other cells are not."""
     if any(row[1:]) or " " not in row[0]:
         return False
-    phrases = _where(columns[0], r".*\S \S.*")[:last]
-    return not wanted[last - 1] or (len(row) > 2 and phrases.sum() < min(_FOOT_ROWS, last / 4))
+    is_remark = len(row) > 2 and (":" in row[0] or row[0].count(" ") > 1)
+    phrases = _where(columns[0], pc.match_substring_regex, r"\S \S")[:last]
+    return not wanted[last - 1] or (is_remark and phrases.sum() < min(_FOOT_ROWS, last / 4))
 
 
 def _is_totals(
@@ -158,6 +178,8 @@ def _is_totals(
         return False
     above = wanted & (np.arange(len(wanted)) < last)
     filled = [place for place, cell in enumerate(row) if cell and place not in words]
+    if not filled:
+        return False
     sums = (_is_sum(row[place], columns[place].cast(pa.string()).filter(above), reading) for place in filled)
     if not titled:
         return all(sums)
@@ -178,4 +200,4 @@ def _is_sum(cell: str, above: Texts, reading: Reading) -> bool:
     except DataError:
         return False
     total, parts = values[0], values[1:][np.isfinite(values[1:])]
-    return np.count_nonzero(parts) > 2 and bool(np.isclose(total, parts.sum(), rtol=1e-3, atol=0))
+    return bool(np.count_nonzero(parts) > 2 and np.isclose(total, parts.sum(), rtol=1e-3, atol=0))

@@ -61,6 +61,8 @@ def read_numbers(name: str, texts: Texts, reading: Reading) -> Numbers:
     plain = plain_numbers(texts, reading)
     if plain is not None:
         return Numbers(plain, bounded)
+    if (full_width := matches(texts, "[０-９．，－]+")).any():
+        texts = pc.if_else(full_width, pc.utf8_normalize(texts, "NFKC"), texts)
     values = np.full(len(texts), np.nan)
     found = matches(texts, _PARTS)
     if not found.any():
@@ -102,10 +104,15 @@ def _sizes(name: str, digits: Texts, reading: Reading, *, strict: bool) -> NDArr
     if reading.decimal:
         return point if reading.decimal == "." else comma
     doubtful = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
-    mark: str | None = "."
-    if doubtful.any():
+    mark = decimal_mark(digits)
+    if mark is None and doubtful.any():
         example = min(digits.filter(doubtful).to_pylist())
-        mark = decimal_mark(digits) or _mark_before_three_digits(reading, "," if "," in example else ".")
+        mark = _mark_before_three_digits(reading, "," if "," in example else ".")
+        if strict and mark is not None and mark not in example:
+            reading.tell(
+                f'In the column "{name}", read "{example}" as thousands, since other columns have "{mark}" '
+                "as their decimal mark. To change that, give decimal=."
+            )
         if mark is None and strict:
             raise DataError(
                 f'In the column "{name}", the mark in "{example}" may set off decimals or thousands. '

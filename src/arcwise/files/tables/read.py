@@ -11,7 +11,16 @@ from arcwise.files.tables.cells import Reading
 from arcwise.files.tables.conversion import convert
 from arcwise.files.tables.decoding import read_utf8
 from arcwise.files.tables.delimited import read_delimited
-from arcwise.files.tables.frames import Kinds, arrays_of, chosen_kinds, frame_of, names_of, recalled_kind
+from arcwise.files.tables.frames import (
+    Kinds,
+    arrays_of,
+    chosen_kinds,
+    frame_of,
+    names_of,
+    picked_names,
+    recalled_kind,
+)
+from arcwise.files.tables.guessing import may_be_day_counts
 from arcwise.files.tables.records import read_json_lines, read_parquet
 from arcwise.model.column import Column, Kind
 from arcwise.model.spelling import label_of
@@ -28,6 +37,7 @@ def read_table(
     path: PathLike,
     *,
     kinds: Kinds | None = None,
+    only: Iterable[object] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
@@ -43,6 +53,7 @@ def read_table(
 
     Args:
         kinds: The kind of some columns, by name, in place of the guess.
+        only: The names of the columns to keep, in order. The others are not typed.
         encoding: The encoding of a text file, such as "cp1250".
         sheet: A workbook's sheet, by name or by its number from 1.
         separator: The character between cells.
@@ -72,7 +83,10 @@ def read_table(
         from arcwise.files.tables.arff import read_arff
 
         arrays, declared = read_arff(path, read_utf8(path, encoding))
-    return _typed_frame(arrays, declared | chosen_kinds(kinds, arrays), reading)
+    declared |= chosen_kinds(kinds, arrays)
+    if only is not None:
+        arrays = {name: arrays[name] for name in picked_names(only, arrays)}
+    return _typed_frame(arrays, declared, reading)
 
 
 def _checked_suffix(path: PathLike) -> str:
@@ -118,6 +132,11 @@ def check_separator(separator: object) -> None:
 
 def _typed_frame(arrays: Mapping[str, Any], kinds: Mapping[str, Kind], reading: Reading) -> pd.DataFrame:
     columns = [convert(name, values, kinds.get(name), reading) for name, values in arrays.items()]
+    for name, kind, values in columns:
+        if kind is Kind.NUMBER and name not in kinds and may_be_day_counts(name, values):
+            reading.tell(
+                f'Read "{name}" as numbers. If they are a spreadsheet\'s dates, give it the kind "date".'
+            )
     doubtful = [column for column in columns if column.name in kinds]
     return frame_of(columns, {column.name: column.kind for column in doubtful if not _is_guessed(column)})
 

@@ -30,9 +30,8 @@ def read_workbook(
     columns = [pa.array([cell or None for cell in cells], pa.string()) for cells in zip(*body, strict=True)]
     if not columns:
         raise DataError(f"{path} has a header but no rows of data.")
-    # A cell that holds a true number is spelled with a point, so 1.234 must never be taken for thousands.
     likely = decimal_mark(pa.array([cell for row in body[:HEAD_ROWS] for cell in row], pa.string()))
-    reading = replace(reading, likely_decimal=likely if likely == "." else None)
+    reading = replace(reading, likely_decimal=likely)
     names = None if header is False else [name.strip() for name in rows[top]]
     return table_of(path, names, columns, reading), reading
 
@@ -85,4 +84,8 @@ def _spelled(cell: object, decimal: str) -> str:
         return str(cell).upper()
     if isinstance(cell, timedelta):
         cell = cell.total_seconds()
-    return label_of(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    # A fourth decimal keeps a true number such as 1.234 from being taken for thousands.
+    text = label_of(cell)
+    return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal)
