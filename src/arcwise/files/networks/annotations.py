@@ -1,7 +1,8 @@
 """What other tools' formats have no words for, kept in one property of each variable.
 
-The property is a URL query string, because those characters are safe inside every format and every parser. It
-holds cut points, undecided arcs, and the true spelling of any name that the format does not allow.
+The property is a URL query string, whose characters are safe inside every format, but with ":" for "=", at
+which pgmpy splits a property. It holds cut points, undecided arcs, and the true spelling of any name that the
+format does not allow.
 """
 
 import re
@@ -46,7 +47,7 @@ class Spelled(NamedTuple):
     def properties(self) -> list[str]:
         """The inverse of `Declaration.add_property`."""
         place = ["position = ({:.0f}, {:.0f})".format(*self.position)] if self.position else []
-        return place + ([f"arcwise = {self.annotation}"] if self.annotation else [])
+        return place + ([f'arcwise = "{self.annotation}"'] if self.annotation else [])
 
 
 def spell(net: Network, format_name: str, *, name_allowed: Allows, state_allowed: Allows) -> list[Spelled]:
@@ -70,8 +71,6 @@ def respell(net: Network, names: dict[str, str], states: dict[str, dict[str, str
         name, variable = node.name, node.variable
         fields = [("name", name)] if names[name] != name else []
         fields += [(f"state.{new}", old) for old, new in states[name].items() if old != new]
-        if variable.cuts is not None:
-            fields.append(("cuts", " ".join(map(repr, variable.cuts))))
         if variable.dated:
             fields.append(("dated", "1"))
         parents = net.dag.parents(name)
@@ -83,18 +82,24 @@ def respell(net: Network, names: dict[str, str], states: dict[str, dict[str, str
                 list(states[name].values()),
                 [names[parent] for parent in parents],
                 [list(states[parent].values()) for parent in parents],
-                urlencode(fields),
+                encode(fields, variable.cuts),
                 positions.get(name),
             )
         )
     return spelled
 
 
+def encode(fields: Sequence[tuple[str, str]], cuts: Sequence[float] | None) -> str:
+    """Spell an annotation."""
+    points = [] if cuts is None else [("cuts", " ".join(map(repr, cuts)))]
+    return urlencode([*fields, *points]).replace("=", ":")
+
+
 def restore(name: str, states: Sequence[str], annotation: str) -> tuple[Variable, list[str]]:
     """Give the variable that was written, and the file's names of its parents by an undecided arc."""
     if not annotation:
         return Variable(name, tuple(states)), []
-    pairs = parse_qsl(annotation, keep_blank_values=True)
+    pairs = parse_qsl(annotation.replace(":", "="), keep_blank_values=True)
     fields = dict(pairs)
     labels = tuple(fields.get(f"state.{state}", state) for state in states)
     cuts = tuple(parse_numbers(fields["cuts"])) if "cuts" in fields else None

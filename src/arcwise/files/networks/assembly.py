@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import urlencode
 
 import numpy as np
 
-from arcwise.files.networks.annotations import restore
+from arcwise.files.networks.annotations import encode, restore
 from arcwise.files.networks.numerals import NUMBER
 from arcwise.model.network import Network
 from arcwise.model.nodes import DiscreteNode, Floats, Node
@@ -42,7 +41,7 @@ class Declaration:
         if key.strip() == "position":
             self.set_position(value)
         elif key.strip() == "arcwise":
-            self.annotation = value.strip()
+            self.annotation = value.strip().strip('"')
 
     def set_position(self, text: str) -> None:
         if match := _POSITION.search(text):
@@ -58,9 +57,8 @@ class Declaration:
         points = [float(edge) for edge in edges]
         # Falling edges, or a state for a single value, leave plain labels: cut points cannot say that.
         if points == sorted(set(points)):
-            inner = points[1:-1]
             # A cut belongs to the interval below it, so it goes just under the edge.
-            self.annotation = urlencode({"cuts": " ".join(repr(math.nextafter(x, -math.inf)) for x in inner)})
+            self.annotation = encode([], [math.nextafter(point, -math.inf) for point in points[1:-1]])
 
 
 class Family(NamedTuple):

@@ -54,7 +54,7 @@ def write(net: Network) -> str:
     for node in nodes:
         parts.append(f"variable {node.name} {{\n")
         parts.append(f"  type discrete [ {len(node.states)} ] {{ {', '.join(node.states)} }};\n")
-        parts += [f'  property "{text}" ;\n' for text in node.properties]
+        parts += [f"  property {text};\n" for text in node.properties]
         parts.append("}\n")
     parts += [
         write_block(node.name, node.parents, node.parent_states, node.table, colon=False) for node in nodes

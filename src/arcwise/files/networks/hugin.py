@@ -20,8 +20,8 @@ from arcwise.model.nodes import GaussianNode, Node
 from arcwise.model.spelling import label_of
 from arcwise.runtime.errors import FileError
 
-_KEYWORDS = "net|node|potential|class|instance|discrete|continuous|decision|utility|function|temporal|normal"
-_NAME = re.compile(rf"(?!(?:{_KEYWORDS})\Z){IDENTIFIER.pattern}")
+_KEYWORDS = "net|node|potential|data|class|instance|discrete|continuous|decision|utility|function|temporal"
+_NAME = re.compile(rf"(?!(?:{_KEYWORDS}|normal)\Z){IDENTIFIER.pattern}")
 _NORMAL = re.compile(rf"normal\s*+\(([^(),]*+),\s*+({NUMBER.pattern})\s*+\)")
 _TERM = re.compile(rf"\s*+([-+]?)\s*+(?:({NUMBER.pattern})(?:\s*+\*\s*+(\w++))?|(\w++))\s*+")
 _UNSUPPORTED = {

@@ -13,13 +13,14 @@ import numpy as np
 
 from arcwise.files.networks.assembly import Assembly, Family, not_bayesian
 from arcwise.files.networks.numerals import NUMBER, parse_count, parse_nested
-from arcwise.files.networks.scanner import Scanner, list_items
+from arcwise.files.networks.scanner import STRING, Scanner, list_items
 from arcwise.model.network import Network
 from arcwise.model.nodes import DiscreteNode
 from arcwise.model.variable import check_state_count
 from arcwise.runtime.errors import ArcwiseError, FileError, quoted
 from arcwise.runtime.notices import notify
 
+_NODE = re.compile(r"\bnode\s++\w++\s*+\{")
 _CENTER = re.compile(r"\bcenter\s*+=([^;]*+)")
 _INNERMOST_LIST = re.compile(r"\(([^()]*+)\)")
 
@@ -45,7 +46,9 @@ def read(text: str) -> Network:
             except ArcwiseError as error:
                 raise assembly.located(error, place) from None
         elif token != ";":
-            scanner.slice_to(";")
+            skipped = re.sub(STRING, "", scanner.slice_to(";"), flags=re.DOTALL)
+            if token != "define" and _NODE.search(skipped):
+                raise scanner.error(f'the ";" after "{token}" is missing.')
     scanner.accept(";")
     if token := scanner.take():
         raise scanner.unexpected("the end of the file, after one network", token)

@@ -144,4 +144,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 def _without_comment(match: re.Match[str]) -> str:
     found = match[0]
+    if found.startswith("/*") and not found[2:].endswith("*/"):
+        line = match.string.count("\n", 0, match.start()) + 1
+        raise FileError(f"line {line}: a comment is never closed.")
     return found if found.startswith('"') else " " + "\n" * found.count("\n")
