@@ -195,3 +195,17 @@ def test_the_recalls_open_as_they_are(shared_data):
     assert len(frame) == 1210
     assert frame["Fault_Class"].value_counts()["Software"] == 778
     assert [kinds[name] for name in ("Date", "Reason_Recall", "Quantity_Short")] == ["date", "text", "number"]
+
+
+def test_a_cell_merged_down_a_column_fills_its_rows(read):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=ROWS)))
+    book["Data"].merge_cells("A2:A3")
+    book.save(file := io.BytesIO())
+    assert read(file.getvalue(), ".xlsx")["city"].tolist() == ["Zürich", "Zürich", "Zürich", "Köln"]
+
+
+def test_a_long_file_is_typed_by_all_its_rows_with_notices_in_order(read, caplog):
+    rows = "".join(f"{row}.5,{row % 2},yes\n" for row in range(30_000))
+    frame = read(f"a,b,c\n{rows}n/a,0.5,YES\n")
+    assert [str(dtype) for dtype in frame.dtypes] == ["float64", "float64", "category"]
+    assert [message.split('"')[1] for message in caplog.messages] == ["a", "c"]

@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 
 GAP_MARK = (
     r"(?i:n/?a|n\.a\.?|n\.?d\.?|[+-]?nan|nat|<na>|null|none|nil|missing|unknown|not available|\\n"
-    r"|\?+|[-–—]+|\.+|#[\pL/0_]+[!?]|#n/?[av]|#{3,}|err:\d+)"
+    r"|\?+|[-–—]+|\.+|#[^ !?]+[!?]|#n/?[av]|#{3,}|err:\d+)"
 )
 """What people and spreadsheets put where a number or a date is missing. Among words it is a label."""
 
@@ -80,7 +80,10 @@ class Cells(NamedTuple):
 
 
 def matches(texts: Texts, pattern: str) -> Mask:
-    """Tell which texts match an RE2 pattern from end to end."""
+    """Tell which texts match an RE2 pattern from end to end.
+
+    Arrow compiles the pattern at every call, and a class as large as all letters takes milliseconds.
+    """
     found = pc.match_substring_regex(texts, f"^(?:{pattern})$")
     return np.asarray(found.fill_null(False) if found.null_count else found, dtype=bool)
 

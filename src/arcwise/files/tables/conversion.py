@@ -32,7 +32,7 @@ _NUMERIC = (Kind.NUMBER, Kind.WEIGHT)
 _EXACT_INTEGERS = 2**53
 # Postal codes and card numbers: as floats they would lose their zeros or their last digits.
 _CODE = r"0\d{2,}|\d{16,}"
-_SURE_GAP_MARK = r"(?i)n/?a|nan|null|\?|#.*"
+_SURE_GAP_MARK = r"(?i)n/?a|nan|null|\?|#n/a|#.+!"
 
 
 def convert(name: str, values: Any, kind: Kind | None, reading: Reading) -> Column:
@@ -121,6 +121,8 @@ def _from_texts(name: str, texts: Texts, kind: Kind | None, reading: Reading) ->
             return _from_numbers(name, plain, kind or Kind.NUMBER)
     cells = Cells.of(texts, reading)
     if kind in (Kind.TEXT, Kind.IDENTIFIER):
+        return _from_words(name, cells, kind, reading)
+    if kind is None and not matches(cells.spellings, r"(?s).*[\d０-９].*").any():
         return _from_words(name, cells, kind, reading)
     marks = matches(cells.spellings, GAP_MARK)
     column = None
@@ -227,7 +229,7 @@ def _account_for_unread(
 def _from_words(name: str, cells: Cells, kind: Kind | None, reading: Reading) -> Column:
     guessed, kind = kind is None, kind or kind_of_words(name, cells)
     if guessed and kind is Kind.LABEL:
-        doubtful = matches(cells.spellings, GAP_MARK) & matches(cells.spellings, _SURE_GAP_MARK)
+        doubtful = matches(cells.spellings, _SURE_GAP_MARK)
         if doubtful.any():
             reading.tell(
                 f'In the column "{name}", kept {quoted(cells.listed(doubtful))} as a label. '

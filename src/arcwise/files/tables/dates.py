@@ -56,7 +56,8 @@ def read_dates(name: str, texts: Texts, reading: Reading, *, requested: bool = F
         return np.asarray(pc.cast(texts, pa.timestamp("us")))
     forms = _FORMS + _FORMS_ON_REQUEST if requested else _FORMS
     dates = np.full((2, len(texts)), "NaT", "M8[us]")
-    for order, form in forms:
+    # Most columns have no dates, which one plain pattern shows sooner than all the forms do.
+    for order, form in forms if requested or matches(texts, r"(?s).*\d\D+\d.*").any() else ():
         pattern = f"(?i){_WEEKDAY}{form}{_TIME}"
         found = matches(texts, pattern)
         if found.any():

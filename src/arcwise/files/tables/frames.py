@@ -73,10 +73,14 @@ def recalled_kind(frame: pd.DataFrame, name: str, values: Any) -> Kind | None:
     return None
 
 
+def owned(column: Column) -> Column:
+    """Make a column fit to hand to a user: its labels are text, and its values can be written to."""
+    return column._replace(values=_writable(_with_text_labels(column.values)))
+
+
 def frame_of(columns: Iterable[Column], remembered: Mapping[str, Kind]) -> pd.DataFrame:
-    """Put typed columns in a frame of their own, which the user may write to."""
-    arrays = {name: _writable(_with_text_labels(values)) for name, _, values in columns}
-    frame = pd.DataFrame(arrays, copy=False)
+    """Put typed columns in a frame, with the kinds that it is to remember."""
+    frame = pd.DataFrame({name: values for name, _, values in columns}, copy=False)
     if remembered:
         frame.attrs[KINDS_ATTRIBUTE] = {name: kind.value for name, kind in remembered.items()}
     return frame
@@ -91,7 +95,7 @@ def from_arrow(data: Any) -> pd.DataFrame:
         frame: pd.DataFrame = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas(
             date_as_object=False
         )
-    except (pa.ArrowException, TypeError, ValueError, KeyError) as error:
+    except (pa.ArrowException, TypeError, ValueError, KeyError, SyntaxError) as error:
         raise DataError(f"The table cannot be converted from Arrow: {error}.") from None
     for position, values in enumerate(list(arrays_of(frame))):
         # Such a dictionary lists its labels as the rows happened to bring them.

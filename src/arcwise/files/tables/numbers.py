@@ -26,7 +26,7 @@ _PARTS = (
     r"^(?P<bound>[<>]=?|[≤≥])?\pZ*(?P<open>\()?(?P<sign>'?-|[+−–]|')?"
     rf"(?:(?P<currency>{_CURRENCY})\pZ*(?P<inner_sign>-)?)?"
     rf"(?P<digits>{_DIGITS['.']}|{_DIGITS[',']})(?P<last_sign>-)?"
-    r"(?P<unit>\pZ*(?:[%‰]|\p{Sc}|°[CF]?)|\pZ\pL[\pL/]{0,7})?(?P<close>\))?$"
+    r"(?P<unit>\pZ*(?:[%‰]|\p{Sc}|°[CF]?)|\pZ[A-Za-zµμ][A-Za-zµμ/]{0,7})?(?P<close>\))?$"
 )
 _INFINITY = r"(?i)['+-]*inf(?:inity)?"
 

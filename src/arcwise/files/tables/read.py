@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from arcwise.files.tables.frames import (
     chosen_kinds,
     frame_of,
     names_of,
+    owned,
     picked_names,
     recalled_kind,
 )
@@ -25,9 +27,11 @@ from arcwise.files.tables.records import read_json_lines, read_parquet
 from arcwise.model.column import Column, Kind
 from arcwise.model.spelling import label_of
 from arcwise.runtime.errors import DataError, FileError, OptionError, check_choice, check_number, quoted
+from arcwise.runtime.tasks import run_tasks
 
+_ROWS_WORTH_THREADS = 20_000
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 _SUFFIXES = (*_DELIMITED, *_WORKBOOKS, *JSON_LINES, *PARQUET, ".arff")
@@ -131,12 +135,25 @@ def check_separator(separator: object) -> None:
 
 
 def _typed_frame(arrays: Mapping[str, Any], kinds: Mapping[str, Kind], reading: Reading) -> pd.DataFrame:
-    columns = [convert(name, values, kinds.get(name), reading) for name, values in arrays.items()]
-    for name, kind, values in columns:
-        if kind is Kind.NUMBER and name not in kinds and may_be_day_counts(name, values):
-            reading.tell(
-                f'Read "{name}" as numbers. If they are a spreadsheet\'s dates, give it the kind "date".'
-            )
+    def typed(name: str) -> tuple[Column | DataError, list[str]]:
+        notices: list[str] = []
+        try:
+            column = convert(name, arrays[name], kinds.get(name), replace(reading, tell=notices.append))
+        except DataError as error:
+            return error, notices
+        if column.kind is Kind.NUMBER and name not in kinds and may_be_day_counts(name, column.values):
+            notices.append(f'Read "{name}" as numbers. If they count days, give it the kind "date".')
+        return owned(column), notices
+
+    is_large = any(len(values) >= _ROWS_WORTH_THREADS for values in arrays.values())
+    columns = []
+    # Notices and errors come in the order of the columns, whichever thread was first.
+    for outcome, notices in run_tasks(typed, list(arrays)) if is_large else map(typed, arrays):
+        for notice in notices:
+            reading.tell(notice)
+        if isinstance(outcome, DataError):
+            raise outcome
+        columns.append(outcome)
     doubtful = [column for column in columns if column.name in kinds]
     return frame_of(columns, {column.name: column.kind for column in doubtful if not _is_guessed(column)})
 

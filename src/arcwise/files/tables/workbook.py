@@ -1,7 +1,7 @@
 """One sheet of a workbook, as columns of text."""
 
+import functools
 import io
-import warnings
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -40,19 +40,16 @@ def _sheet_rows(path: PathLike, sheet: str | int | None) -> list[list[Any]]:
     import python_calamine as calamine
 
     try:
-        # Newer versions warn about the default of an option that older ones lack.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        load = functools.partial(book.get_sheet_by_name, load_merged_cells=True)
         if sheet is None:
             visible = calamine.SheetVisibleEnum.Visible
             names = [found.name for found in book.sheets_metadata if found.visible == visible]
-            chosen = _only_table(path, [book.get_sheet_by_name(name) for name in names])
+            chosen = _only_table(path, [load(name) for name in names])
         else:
             names = book.sheet_names
             by_number = str(sheet) not in names and str(sheet).isdecimal() and 1 <= int(sheet) <= len(names)
-            chosen = book.get_sheet_by_name(
-                names[int(sheet) - 1] if by_number else find_name(sheet, names, "sheet")
-            )
+            chosen = load(names[int(sheet) - 1] if by_number else find_name(sheet, names, "sheet"))
         last_row, last_column = chosen.end or (0, 0)
         if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
             raise TooLargeError(
@@ -61,6 +58,11 @@ def _sheet_rows(path: PathLike, sheet: str | int | None) -> list[list[Any]]:
         rows: list[list[Any]] = chosen.to_python(skip_empty_area=False)
     except (calamine.CalamineError, OSError) as error:
         raise FileError(f"Cannot read {path} as a workbook: {error}.") from None
+    # A value merged down a column stands for each of those rows, but is stored only in the first.
+    for (top, left), (bottom, right) in chosen.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top : bottom + 1]:
+                row[left] = rows[top][left]
     return rows
 
 
