@@ -1,7 +1,7 @@
 """The directed acyclic graph."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -15,8 +15,8 @@ class DAG:
     """An immutable directed acyclic graph over named nodes.
 
     `undecided` lists the arcs whose direction is only one of several equally good choices. Learners
-    fill it in; in a graph that a person writes, every direction counts as meant. Two graphs are equal
-    when they have the same nodes and arcs, in any order.
+    fill it in, with a function that is called when it is first asked for. In a graph that a person writes, every
+    direction counts as meant. Two graphs are equal when they have the same nodes and arcs, in any order.
 
     >>> dag = DAG(["rain", "wet", "slip"], [("rain", "wet"), ("wet", "slip")])
     >>> dag.parents("wet"), dag.children("wet")
@@ -28,12 +28,12 @@ class DAG:
         nodes: Iterable[str],
         arcs: Iterable[Sequence[str]] = (),
         *,
-        undecided: Iterable[Sequence[str]] = (),
+        undecided: Iterable[Sequence[str]] | Callable[["DAG"], Iterable[Arc]] = (),
         provenance: Mapping[str, Any] | None = None,
     ) -> None:
         self._nodes = _distinct_names(nodes)
         self._arcs = tuple(dict.fromkeys(map(as_arc, arcs)))
-        self._undecided = frozenset(map(as_arc, undecided))
+        self._undecided = undecided if callable(undecided) else frozenset(map(as_arc, undecided))
         self._provenance = dict(provenance or {})
         self._parents: dict[str, list[str]] = {node: [] for node in self._nodes}
         self._children: dict[str, list[str]] = {node: [] for node in self._nodes}
@@ -43,7 +43,7 @@ class DAG:
                 self._children[parent].append(child)
         except KeyError as missing:
             raise unknown_name(missing.args[0], self._nodes, "node") from None
-        if stray := self._undecided.difference(self._arcs):
+        if not callable(self._undecided) and (stray := self._undecided.difference(self._arcs)):
             raise ModelError(f"{spell_arcs(sorted(stray))} is marked undecided, but is not an arc.")
         self._order = self._sort_parents_first()
 
@@ -59,6 +59,8 @@ class DAG:
     @property
     def undecided(self) -> frozenset[Arc]:
         """The arcs whose direction neither the data nor prior knowledge settled."""
+        if callable(self._undecided):
+            self._undecided = frozenset(self._undecided(self))
         return self._undecided
 
     @property
@@ -96,7 +98,7 @@ class DAG:
 
     def __str__(self) -> str:
         """An arc to a line, with `--` where its direction is undecided, then the unconnected nodes."""
-        lines = [f"{a} {'--' if (a, b) in self._undecided else '->'} {b}" for a, b in self._arcs]
+        lines = [f"{a} {'--' if (a, b) in self.undecided else '->'} {b}" for a, b in self._arcs]
         lines += [node for node in self._nodes if not self._parents[node] and not self._children[node]]
         return "\n".join(lines)
 

@@ -73,9 +73,7 @@ def table(
     def build(variable: Variable, parents: list[Variable]) -> Node:
         for parent in parents:
             if parent.continuous:
-                raise ModelError(
-                    f"{variable.name} has states, so it cannot depend on the continuous {parent.name}."
-                )
+                raise ModelError(f"{variable.name} has states, so it cannot depend on the continuous {parent.name}.")
         listed = _by_combination(variable, parents, {} if rows is None else rows, default, _row(variable))
         return DiscreteNode(variable, parents, listed)
 
@@ -92,16 +90,12 @@ def noisy_or(
     """
     levels = _states(states)
     if len(levels) != 2:
-        raise ModelError(
-            f"A noisy-OR has two states, absent and present, not {quoted(levels)}; use noisy_max."
-        )
+        raise ModelError(f"A noisy-OR has two states, absent and present, not {quoted(levels)}; use noisy_max.")
     rows = {cause: _either_way(chance, repr(cause)) for cause, chance in _pairs(causes, "The causes")}
     return noisy_max(levels, rows, leak=_either_way(leak, "the leak"))
 
 
-def noisy_max(
-    states: Iterable[Any], causes: Mapping[tuple[str, Any], Row], *, leak: Row | None = None
-) -> Definition:
+def noisy_max(states: Iterable[Any], causes: Mapping[tuple[str, Any], Row], *, leak: Row | None = None) -> Definition:
     """Define a graded effect, which takes the highest level that any of its causes brings about.
 
     `states` runs from absent to most severe. `causes` maps (parent, state) to the effect's distribution under
@@ -145,9 +139,7 @@ def gaussian(
         for position, parent in enumerate(parents):
             if parent.continuous == (position < len(switches)):
                 kind, place = ("continuous", "slopes") if parent.continuous else ("discrete", "given")
-                raise ModelError(
-                    f"{parent.name} is {kind}, so it belongs in the `{place}` of {variable.name}."
-                )
+                raise ModelError(f"{parent.name} is {kind}, so it belongs in the `{place}` of {variable.name}.")
 
         def spread(value: Any) -> Floats:
             rows, default = (value, None) if isinstance(value, Mapping) else ({}, value)
@@ -168,8 +160,7 @@ def _definition(name: str, given: object) -> Definition:
     if isinstance(given, Mapping):
         return table(given, default=given)
     raise ModelError(
-        f"{name} must be defined by {{state: probability}}, table, noisy_or, noisy_max or gaussian, "
-        f"not {given!r}."
+        f"{name} must be defined by {{state: probability}}, table, noisy_or, noisy_max or gaussian, not {given!r}."
     )
 
 
@@ -190,9 +181,7 @@ def _by_combination(
         labels = head if isinstance(head, tuple) else (head,)
         if len(labels) != len(parents):
             names = quoted(parent.name for parent in parents) or "it has none"
-            raise ModelError(
-                f"The row {head!r} of {variable.name} must name a state of each parent: {names}."
-            )
+            raise ModelError(f"The row {head!r} of {variable.name} must name a state of each parent: {names}.")
         key = tuple(parent.index(label) for parent, label in zip(parents, labels, strict=True))
         if key in found:
             raise ModelError(f"The row for {about(key)} is given twice.")
@@ -223,9 +212,7 @@ def _row(variable: Variable) -> Callable[[Any, str], list[float]]:
             row = [chances.get(position, 0.0) for position in range(width)]
         listed = list(row) if isinstance(row, Sequence) or np.ndim(row) else []
         if len(listed) != width:
-            raise ModelError(
-                f"The row for {about} needs a probability for each of {quoted(variable.states)}."
-            )
+            raise ModelError(f"The row for {about} needs a probability for each of {quoted(variable.states)}.")
         return [_number(chance, about) for chance in listed]
 
     return read
@@ -252,11 +239,7 @@ def _pairs(mapping: object, what: str) -> list[tuple[Any, Any]]:
 
 def _states(states: object) -> tuple[Any, ...]:
     # A set has no order for the rows to follow.
-    listed = (
-        tuple(states)
-        if isinstance(states, Iterable) and not isinstance(states, str | set | frozenset)
-        else ()
-    )
+    listed = tuple(states) if isinstance(states, Iterable) and not isinstance(states, str | set | frozenset) else ()
     if not listed:
         raise ModelError(f'States are a list such as ["no", "yes"], not {states!r}.')
     return listed

@@ -38,9 +38,9 @@ class Network:
         self._dag = DAG([node.name for node in listed], arcs, undecided=undecided)
         self._nodes = {node.name: node for node in listed}
         self._provenance = copy.deepcopy(dict(provenance or {}))
-        self._positions = {
-            self.node(name).name: (float(x), float(y)) for name, (x, y) in (positions or {}).items()
-        }
+        self._positions = {self.node(name).name: (float(x), float(y)) for name, (x, y) in (positions or {}).items()}
+        if not np.isfinite(list(self._positions.values())).all():
+            raise ModelError("The positions of nodes must be finite numbers.")
         for node in listed:
             if len(self._dag.parents(node.name)) < len(node.parents):
                 raise ModelError(f"{node.name} lists one of its parents more than once.")
@@ -106,9 +106,7 @@ class Network:
     def __eq__(self, other: object) -> bool:
         """Equal networks have the same distributions and undecided arcs, however they were made."""
         return (
-            isinstance(other, Network)
-            and self._nodes == other._nodes
-            and self._dag.undecided == other._dag.undecided
+            isinstance(other, Network) and self._nodes == other._nodes and self._dag.undecided == other._dag.undecided
         )
 
     def __hash__(self) -> int:
@@ -116,3 +114,10 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network of {len(self._nodes)} variables and {len(self._dag.arcs)} arcs>"
+
+
+def as_dag(graph: DAG | Network) -> DAG:
+    """Accept a network wherever only its graph is needed."""
+    if not isinstance(graph, DAG | Network):
+        raise ModelError(f"A DAG or a Network is needed here, not {type(graph).__name__}.")
+    return graph.dag if isinstance(graph, Network) else graph

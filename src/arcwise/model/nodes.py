@@ -5,13 +5,12 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats as Floats
 from arcwise.runtime.errors import ModelError
 from arcwise.runtime.limits import check_table_size
-
-Floats = NDArray[np.float64]
 
 # A row may miss a sum of 1 by as much as rounding its entries to two or three digits explains.
 _ROUNDING = 0.0201

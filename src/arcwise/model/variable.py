@@ -80,9 +80,7 @@ class Variable:
         if position is None:
             example = "a date such as 2024-01-31" if self.dated else "a number"
             also = "" if self.cuts is None else f" It also takes {example}."
-            raise UnknownNameError(
-                f'{self.name} has no state "{value}"; its states are {quoted(self.states)}.{also}'
-            )
+            raise UnknownNameError(f'{self.name} has no state "{value}"; its states are {quoted(self.states)}.{also}')
         return position
 
     def number(self, value: object) -> float | None:

@@ -63,9 +63,7 @@ def check_choice(option: str, value: object, allowed: Collection[str]) -> None:
         raise OptionError(f'{option} cannot be "{value}"; choose from {quoted(allowed, most=30)}.')
 
 
-def check_number(
-    option: str, value: object, *, least: float = 0, above: bool = False, whole: bool = False
-) -> None:
+def check_number(option: str, value: object, *, least: float = 0, above: bool = False, whole: bool = False) -> None:
     """Refuse anything but a finite number from `least` up, or with `above`, strictly over it."""
     is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
     size = float(cast(float, value)) if is_number else math.nan

@@ -14,6 +14,21 @@ MAX_TABLE_CELLS = 2**26
 MAX_PARENTS = 60
 """Discrete parents of one node. Only parents with a single state can reach it before the limit on cells."""
 
+MAX_CACHE_BYTES = 2**32
+"""Memory for the scores that a structure search keeps."""
+
+MAX_VARIABLES = 10_000
+"""Columns of a table to learn from."""
+
+MAX_CLIQUE_CELLS = 2**31
+"""Cells of one clique in exact inference. Cliques are streamed, so this bounds time."""
+
+MAX_MESSAGE_CELLS = 2**27
+"""Cells of all the messages between cliques. Each takes 16 bytes."""
+
+MAX_SAMPLE_CELLS = 2**32
+"""Rows times variables in one sample."""
+
 MAX_FILE_BYTES = 2**33
 """Bytes of a file that is read whole, after decompression."""
 

@@ -23,12 +23,9 @@ def bif(block):
 
 def many_parents(count, children=1):
     parents = [f"p{i}" for i in range(count)]
-    blocks = [(name, "") for name in parents] + [
-        (f"c{i}", f"| {', '.join(parents)}") for i in range(children)
-    ]
+    blocks = [(name, "") for name in parents] + [(f"c{i}", f"| {', '.join(parents)}") for i in range(children)]
     return "".join(
-        f"variable {name} {{ type discrete [ 2 ] {{ x, y }}; }}"
-        f" probability ( {name} {given} ) {{ default 1 0; }}\n"
+        f"variable {name} {{ type discrete [ 2 ] {{ x, y }}; }} probability ( {name} {given} ) {{ default 1 0; }}\n"
         for name, given in blocks
     )
 
@@ -83,9 +80,7 @@ def test_a_faulty_bif_row_is_named(block, message, read):
         read(".bif", bif(block))
 
 
-@pytest.mark.parametrize(
-    ("parents", "children", "message"), [(40, 1, '"c0".*2,199,023,255,552'), (25, 3, "together")]
-)
+@pytest.mark.parametrize(("parents", "children", "message"), [(40, 1, '"c0".*2,199,023,255,552'), (25, 3, "together")])
 def test_vast_tables_are_refused_before_any_allocation(parents, children, message, read):
     tracemalloc.start()
     try:
@@ -195,9 +190,7 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("suffix", "text", "old", "new", "message"), FAULTS, ids=[fault[-1] for fault in FAULTS]
-)
+@pytest.mark.parametrize(("suffix", "text", "old", "new", "message"), FAULTS, ids=[fault[-1] for fault in FAULTS])
 def test_a_refusal_names_the_cause(suffix, text, old, new, message, read):
     with pytest.raises(FileError, match=message):
         read(suffix, text.replace(old, new))

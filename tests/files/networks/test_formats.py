@@ -63,9 +63,7 @@ def networks(draw):
             variables.append(aw.Variable(name, tuple(states)))
         else:
             cuts = sorted(draw(st.sets(st.integers(-(10**6), 10**6), max_size=2)))
-            variables.append(
-                aw.Variable.from_cuts(name, [cut / 7 for cut in cuts], dated=draw(st.booleans()))
-            )
+            variables.append(aw.Variable.from_cuts(name, [cut / 7 for cut in cuts], dated=draw(st.booleans())))
         parents[position] = draw(st.permutations(range(position)))[: draw(st.integers(0, 3))]
     arcs = [(variables[a].name, variables[b].name) for b in parents for a in parents[b]]
     undecided = [arc for arc in arcs if draw(st.booleans())]
@@ -164,9 +162,7 @@ def test_json_loads_neither_pandas_nor_numba(written):
         "import sys, arcwise as aw; aw.write_network(aw.read_network(sys.argv[1]), sys.argv[1]);"
         "print({'pandas', 'numba'} & set(sys.modules))"
     )
-    run = subprocess.run(
-        [sys.executable, "-c", code, written(mixed(), ".json")], capture_output=True, text=True
-    )
+    run = subprocess.run([sys.executable, "-c", code, written(mixed(), ".json")], capture_output=True, text=True)
     assert run.stdout == "set()\n"
 
 

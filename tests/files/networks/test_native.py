@@ -66,9 +66,7 @@ def test_broken_json_is_refused(text, message, read):
 
 
 def test_the_linear_gaussian_layout_is_recognised(read):
-    expected = aw.build_network(
-        {"x": aw.gaussian(mean=1, sd=2), "y": aw.gaussian(mean=1, slopes={"x": 3}, sd=0.5)}
-    )
+    expected = aw.build_network({"x": aw.gaussian(mean=1, sd=2), "y": aw.gaussian(mean=1, slopes={"x": 3}, sd=0.5)})
     assert read(".json", GAUSSIAN_JSON) == expected
     with pytest.raises(FileError, match="disagree"):
         read(".json", GAUSSIAN_JSON.replace('["x", "y"]', '["y", "x"]'))

@@ -23,12 +23,8 @@ def load(shared_data):
 def first_state_chances(net):
     """The marginal of each variable's first state, from the full joint table."""
     axes = {name: axis for axis, name in enumerate(net.dag.nodes)}
-    factors = [
-        (node.probabilities, [axes[v.name] for v in (*node.parents, node.variable)]) for node in net.nodes
-    ]
-    return sorted(
-        np.einsum(*(part for factor in factors for part in factor), [axis])[0] for axis in axes.values()
-    )
+    factors = [(node.probabilities, [axes[v.name] for v in (*node.parents, node.variable)]) for node in net.nodes]
+    return sorted(np.einsum(*(part for factor in factors for part in factor), [axis])[0] for axis in axes.values())
 
 
 def assert_same_tables(net, other, atol):
@@ -36,9 +32,7 @@ def assert_same_tables(net, other, atol):
     for node in net.nodes:
         axes = [other.dag.parents(node.name).index(parent.name) for parent in node.parents]
         assert node.variable == other.variable(node.name)
-        assert_allclose(
-            node.probabilities, other.node(node.name).probabilities.transpose(*axes, -1), atol=atol
-        )
+        assert_allclose(node.probabilities, other.node(node.name).probabilities.transpose(*axes, -1), atol=atol)
 
 
 def test_every_bayesian_network_loads_and_the_rest_are_refused(shared_data):

@@ -71,9 +71,7 @@ def test_integer_labels_have_small_codes_and_their_own_values(dtype, data):
     assert values.codes.dtype == np.int8
 
 
-@given(
-    st.lists(st.sampled_from(["Yes", "yes", "YES ", "no", "2", "10", "2.5", "NA", ""]), min_size=1), st.data()
-)
+@given(st.lists(st.sampled_from(["Yes", "yes", "YES ", "no", "2", "10", "2.5", "NA", ""]), min_size=1), st.data())
 def test_typing_does_not_depend_on_the_order_of_rows(cells, data):
     order = data.draw(st.permutations(range(len(cells))))
     straight, shuffled = typed(cells), typed([cells[row] for row in order])

@@ -82,9 +82,7 @@ class Family(NamedTuple):
         self.check_count(len(results), "resulting states")
         positions = {state: position for position, state in enumerate(self.spelled[-1].states or ())}
         if stray := [state for state in results if state not in positions]:
-            raise FileError(
-                f'{self.variable.name} has no state "{stray[0]}"; its states are {quoted(positions)}.'
-            )
+            raise FileError(f'{self.variable.name} has no state "{stray[0]}"; its states are {quoted(positions)}.')
         table = np.zeros((len(results), len(positions)))
         table[np.arange(len(results)), [positions[state] for state in results]] = 1
         return self.tabulated(table.ravel())
@@ -92,9 +90,7 @@ class Family(NamedTuple):
     def check_count(self, count: int, what: str) -> None:
         """Refuse anything but one entry for each combination of the discrete parents' states."""
         if count != math.prod(self.shape):
-            raise FileError(
-                f"{self.variable.name} needs {math.prod(self.shape):,} {what}, but has {count:,}."
-            )
+            raise FileError(f"{self.variable.name} needs {math.prod(self.shape):,} {what}, but has {count:,}.")
 
 
 Builder = Callable[[Family], Node]
@@ -157,11 +153,7 @@ class Assembly:
 
     def located(self, error: ArcwiseError, place: int) -> ArcwiseError:
         """Add a line number to an error, unless it has a more exact one."""
-        return (
-            error
-            if re.match(r"line \d+: ", str(error))
-            else type(error)(f"line {self._line_of(place)}: {error}")
-        )
+        return error if re.match(r"line \d+: ", str(error)) else type(error)(f"line {self._line_of(place)}: {error}")
 
     def _family(self, child: str, parents: Sequence[str], variables: dict[str, Variable]) -> Family:
         try:

@@ -41,9 +41,7 @@ def read(text: str) -> Network:
     net = assembly.network()
     if loose:
         names = quoted(declared.name for declared in loose)
-        notify(
-            f"The file gives {names} no arcs and no probabilities, so its states are taken as equally likely."
-        )
+        notify(f"The file gives {names} no arcs and no probabilities, so its states are taken as equally likely.")
     return net
 
 
@@ -56,9 +54,7 @@ def write(net: Network) -> str:
         parts.append(f"  type discrete [ {len(node.states)} ] {{ {', '.join(node.states)} }};\n")
         parts += [f"  property {text};\n" for text in node.properties]
         parts.append("}\n")
-    parts += [
-        write_block(node.name, node.parents, node.parent_states, node.table, colon=False) for node in nodes
-    ]
+    parts += [write_block(node.name, node.parents, node.parent_states, node.table, colon=False) for node in nodes]
     return "".join(parts)
 
 

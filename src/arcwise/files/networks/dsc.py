@@ -46,9 +46,7 @@ def write(net: Network) -> str:
     for node in nodes:
         states = ", ".join(f'"{state}"' for state in node.states)
         parts.append(f"node {node.name} {{\n  type : discrete [ {len(node.states)} ] = {{ {states} }};\n")
-        parts.append(
-            "  position = ({:.0f}, {:.0f});\n}}\n".format(*node.position) if node.position else "}\n"
-        )
+        parts.append("  position = ({:.0f}, {:.0f});\n}}\n".format(*node.position) if node.position else "}\n")
     for node in nodes:
         keys = [list(map(str, range(count))) for count in node.node.shape]
         parts.append(write_block(node.name, node.parents, keys, node.table, colon=True))

@@ -34,7 +34,5 @@ def _networkx() -> Any:
     try:
         import networkx
     except ImportError:
-        raise ArcwiseError(
-            'This needs NetworkX. In the arcwise checkout, run: pip install ".[networkx]"'
-        ) from None
+        raise ArcwiseError('This needs NetworkX. In the arcwise checkout, run: pip install ".[networkx]"') from None
     return networkx

@@ -127,9 +127,7 @@ def _node(attributes: dict[str, str], family: Family) -> Node:
     if not family.variable.continuous:
         return family.tabulated(parse_nested(attributes["data"]))
     if stray := _NORMAL.sub("", attributes["data"]).strip("() \t\n"):
-        raise FileError(
-            f'{name} is continuous, so its data must be "normal (mean, variance)", not "{stray[:40]}".'
-        )
+        raise FileError(f'{name} is continuous, so its data must be "normal (mean, variance)", not "{stray[:40]}".')
     terms = ["", *(declared.name for declared in family.spelled[:-1] if declared.states is None)]
     normals = _NORMAL.findall(attributes["data"])
     family.check_count(len(normals), "normal distributions")
@@ -144,14 +142,8 @@ def _read_mean(text: str, terms: list[str], name: str) -> list[float]:
     position = 0
     while not position or position < len(text):
         match = _TERM.match(text, position)
-        if (
-            not match
-            or (position and not match[1])
-            or (term := match[3] or match[4] or "") not in coefficients
-        ):
-            raise FileError(
-                f'the mean "{text.strip()[:60]}" of {name} is not linear in its continuous parents.'
-            )
+        if not match or (position and not match[1]) or (term := match[3] or match[4] or "") not in coefficients:
+            raise FileError(f'the mean "{text.strip()[:60]}" of {name} is not linear in its continuous parents.')
         coefficients[term] += float(match[2] or 1) * (-1 if match[1] == "-" else 1)
         position = match.end()
     return [coefficients[term] for term in terms]

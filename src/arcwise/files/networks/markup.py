@@ -35,9 +35,7 @@ def parse(content: bytes) -> Element:
         builder.end(tag.lower())
 
     def refuse_entity(name: str, *_: object) -> None:
-        raise FileError(
-            f'line {parser.CurrentLineNumber}: the XML entity "{name}" is not allowed in a network.'
-        )
+        raise FileError(f'line {parser.CurrentLineNumber}: the XML entity "{name}" is not allowed in a network.')
 
     parser.buffer_text = True
     parser.specified_attributes = True
@@ -47,9 +45,7 @@ def parse(content: bytes) -> Element:
     try:
         parser.Parse(_LATE_DECLARATION.sub(rb"\2\1", content), True)
     except expat.ExpatError as error:
-        raise FileError(
-            f"line {error.lineno}: this is not valid XML ({expat.ErrorString(error.code)})."
-        ) from None
+        raise FileError(f"line {error.lineno}: this is not valid XML ({expat.ErrorString(error.code)}).") from None
     except (LookupError, ValueError) as error:
         raise FileError(f"line 1: its encoding cannot be read ({error}).") from None
     return builder.close()

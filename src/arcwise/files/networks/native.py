@@ -105,9 +105,7 @@ def _read_native(document: dict[str, Any]) -> Network:
     version = _field(document, "version", int, "the network")
     if version != VERSION:
         advice = " Upgrade arcwise to open it." if version > VERSION else ""
-        raise FileError(
-            f"it is in version {version} of the format, and this arcwise reads {VERSION}.{advice}"
-        )
+        raise FileError(f"it is in version {version} of the format, and this arcwise reads {VERSION}.{advice}")
     _check_keys(document, {"format", "version", "provenance", "undecided", "nodes"}, "the network")
     entries = _items(document, "nodes", dict, "the network")
     listed = [_read_variable(entry) for entry in entries]
@@ -152,9 +150,7 @@ def _read_linear_gaussian(document: dict[str, Any]) -> Network:
         terms = ["(Intercept)", *(parent.name for parent in parents)]
         _check_keys(coefficients, set(terms), f"the regression of {name}")
         intercept, *slopes = (_single(coefficients, term, name) for term in terms)
-        nodes.append(
-            GaussianNode(variables[name], parents, intercept, slopes, _numbers(entry, "variance", name))
-        )
+        nodes.append(GaussianNode(variables[name], parents, intercept, slopes, _numbers(entry, "variance", name)))
     net = Network(nodes)
     if sorted(map(_dump, _field(document, "arcs", list, "the network"))) != sorted(map(_dump, net.dag.arcs)):
         raise FileError('its "arcs" disagree with the parents in its "cpds".')

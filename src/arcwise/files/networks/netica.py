@@ -109,9 +109,7 @@ def _node(fields: dict[str, str], family: Family) -> DiscreteNode:
     if "functable" in fields:
         levels = list_items(fields.get("levels", ""))
         values = {float(level): i for i, level in enumerate(levels) if NUMBER.fullmatch(level)}
-        return family.determined(
-            [_state_of(item, family, values) for item in list_items(fields["functable"])]
-        )
+        return family.determined([_state_of(item, family, values) for item in list_items(fields["functable"])])
     name = family.variable.name
     if "equation" in fields:
         raise FileError(f'{name} has an equation but no table. Use "Equation to Table" in Netica first.')

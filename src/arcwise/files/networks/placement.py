@@ -21,9 +21,7 @@ def place_nodes(net: Network) -> dict[str, tuple[float, float]]:
     widest = max(map(len, layers.values()), default=0)
 
     def middle_of_parents(name: str) -> float:
-        return statistics.median(
-            [positions[parent][0] for parent in dag.parents(name) if parent in positions] or [0]
-        )
+        return statistics.median([positions[parent][0] for parent in dag.parents(name) if parent in positions] or [0])
 
     for depth, layer in sorted(layers.items()):
         for column, name in enumerate(sorted(layer, key=middle_of_parents)):

@@ -26,9 +26,7 @@ from arcwise.runtime.errors import FileError, quoted
 Key = tuple[int, ...]
 
 # Old exports leave out the semicolon, so the next property or the end of the block ends one too.
-_PROPERTY = re.compile(
-    rf'((?:{STRING}|[^";{{}}\n]++|\{{[^{{}}]*+\}}|\n\s*+(?!property|type|table|default|\())*+);?'
-)
+_PROPERTY = re.compile(rf'((?:{STRING}|[^";{{}}\n]++|\{{[^{{}}]*+\}}|\n\s*+(?!property|type|table|default|\())*+);?')
 _TYPE = re.compile(r"[\s:=]*+discrete\s*+\[\s*+([0-9]{1,18})\s*+\][\s=]*+\{")
 _PLAIN_STATES = re.compile(r'([^"{}();|]*+)\}')
 _KEYWORDS = {"(", "table", "default", "property", "function"}
@@ -125,9 +123,7 @@ class RowReader:
         given = scanner.names(")")
         if len(given) != len(positions):
             name = family.variable.name
-            raise scanner.error(
-                f"{name} has {len(positions)} parents, but this row names {len(given)} states."
-            )
+            raise scanner.error(f"{name} has {len(positions)} parents, but this row names {len(given)} states.")
         for parent, known, label in zip(family.parents, positions, given, strict=True):
             if label not in known:
                 raise scanner.error(f'{parent.name} has no state "{label}"; its states are {quoted(known)}.')
@@ -184,9 +180,7 @@ def _from_rows(family: Family, rows: dict[Key, Floats], default: Floats | None) 
     return family.tabulated(table)
 
 
-def write_block(
-    name: str, parents: Sequence[str], keys: Sequence[Sequence[str]], table: Floats, *, colon: bool
-) -> str:
+def write_block(name: str, parents: Sequence[str], keys: Sequence[Sequence[str]], table: Floats, *, colon: bool) -> str:
     """Write a probability block, given the words that stand for each parent's states."""
     rows = spell_rows(table, ", ")
     if not parents:
@@ -203,9 +197,7 @@ def _noisy_max(family: Family, rows: dict[Key, Floats], function: str) -> Discre
     if function != "max":
         raise FileError(f'{name} combines its parents by the function "{function}"; only "max" is known.')
     none = (0,) * len(family.shape)
-    alone = [
-        [(*none[:i], state, *none[i + 1 :]) for state in range(1, n)] for i, n in enumerate(family.shape)
-    ]
+    alone = [[(*none[:i], state, *none[i + 1 :]) for state in range(1, n)] for i, n in enumerate(family.shape)]
     needed = {none}.union(*alone)
     if odd := needed.symmetric_difference(rows):
         fault = "is missing" if min(odd) in needed else "has more than one cause, which a noisy-MAX cannot"

@@ -21,9 +21,7 @@ def read(text: str) -> Network:
     scanner = Scanner(text, marks=",", comments=r"#[^\n]*+")
     kind = scanner.take()
     if kind.upper() == "MARKOV":
-        raise scanner.error(
-            "this is a Markov network (MARKOV), whose links have no direction, not a Bayesian one."
-        )
+        raise scanner.error("this is a Markov network (MARKOV), whose links have no direction, not a Bayesian one.")
     if kind.upper() != "BAYES":
         raise scanner.unexpected('"BAYES"', kind)
     assembly = Assembly(scanner.line_of)

@@ -79,13 +79,9 @@ def _check_kind(element: Element, name: str) -> None:
     if element.tag in ("decision", "utility", "mau"):
         raise error_at(element, not_bayesian(name, element.tag.replace("mau", "utility")))
     if element.tag == "equation":
-        raise error_at(
-            element, f"{name} is an equation node, which has no table. Discretise it in GeNIe first."
-        )
+        raise error_at(element, f"{name} is an equation node, which has no table. Discretise it in GeNIe first.")
     if element.tag not in _BUILDERS:
-        raise error_at(
-            element, f"{name} is a <{element.tag}> node. Change it to a general chance node in GeNIe."
-        )
+        raise error_at(element, f"{name} is a <{element.tag}> node. Change it to a general chance node in GeNIe.")
 
 
 def _centre(box: str) -> tuple[float, float] | None:

@@ -74,8 +74,6 @@ def _declare(assembly: Assembly, element: Element) -> None:
 def _node(element: Element, early: bool, family: Family) -> DiscreteNode:
     for child in element:
         if child.tag not in ("for", "given", "table", "property"):
-            raise error_at(
-                child, f"{family.variable.name} is given by <{child.tag}>; it needs one whole <TABLE>."
-            )
+            raise error_at(child, f"{family.variable.name} is given by <{child.tag}>; it needs one whole <TABLE>.")
     numbers = parse_numbers(text(element, "table"))
     return family.tabulated(child_slowest(numbers, family) if early else numbers)

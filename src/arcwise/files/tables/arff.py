@@ -62,9 +62,7 @@ class _Attribute:
                 return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
             return word if self.type == "string" else float(word)
         except KeyError:
-            raise _SyntaxError(
-                f'"{word}" is not among the labels of {self.name}, {quoted(self.labels)}'
-            ) from None
+            raise _SyntaxError(f'"{word}" is not among the labels of {self.name}, {quoted(self.labels)}') from None
         except (ValueError, OverflowError, re.error):
             expected = "a date in the declared pattern" if self.type == "date" else "a number"
             raise _SyntaxError(f'{self.name} is "{word}", which is not {expected}') from None
@@ -175,9 +173,7 @@ def _strptime_fields(pattern: str) -> Iterator[str]:
         elif fields := _STRPTIME.get(match[2]):
             yield "%" + fields[min(len(match[0]), len(fields)) - 1]
         else:
-            raise _SyntaxError(
-                f'the date pattern "{pattern}" has the field {match[0]}, which is not supported'
-            )
+            raise _SyntaxError(f'the date pattern "{pattern}" has the field {match[0]}, which is not supported')
 
 
 def _add_row(attributes: list[_Attribute], row: int, tokens: list[str]) -> float | None:
@@ -204,8 +200,6 @@ def _add_sparse_row(attributes: list[_Attribute], row: int, tokens: list[str]) -
     previous = -1
     for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
         if not (index.isdecimal() and len(index) < 10 and previous < int(index) < len(attributes)):
-            raise _SyntaxError(
-                f'the index "{index}" is out of place; indices rise from 0 to {len(attributes) - 1}'
-            )
+            raise _SyntaxError(f'the index "{index}" is out of place; indices rise from 0 to {len(attributes) - 1}')
         previous = int(index)
         attributes[previous].add(row, token)

@@ -32,9 +32,7 @@ def as_frame(data: object) -> pd.DataFrame:
     return frame if names == frame.columns.tolist() else frame.set_axis(names, axis="columns")
 
 
-def typed_columns(
-    data: object, *, kinds: Kinds | None = None, only: Iterable[object] | None = None
-) -> list[Column]:
+def typed_columns(data: object, *, kinds: Kinds | None = None, only: Iterable[object] | None = None) -> list[Column]:
     """Type a table's columns, or `only` some of them in that order. `kinds` overrides the guesses.
 
     The values may share memory with the frame, and are not to be written to.
@@ -72,6 +70,4 @@ def any_frame(data: object) -> pd.DataFrame:
         return read_table(data)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
         return from_arrow(data)
-    raise DataError(
-        f"The data must be a pandas, Polars or Arrow frame, or a table's path, not {type(data).__name__}."
-    )
+    raise DataError(f"The data must be a pandas, Polars or Arrow frame, or a table's path, not {type(data).__name__}.")

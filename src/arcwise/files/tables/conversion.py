@@ -86,8 +86,7 @@ def _as_numbers(values: Any) -> NDArray[Any] | None:
         if not values.isna().any():
             return np.asarray(values)
     elif values.dtype != object or not all(
-        isinstance(value, abstract.Real | Decimal) and not isinstance(value, bool)
-        for value in values[~pd.isna(values)]
+        isinstance(value, abstract.Real | Decimal) and not isinstance(value, bool) for value in values[~pd.isna(values)]
     ):
         return None
     try:
@@ -189,9 +188,7 @@ def _try_dates(name: str, cells: Cells, marks: Mask, kind: Kind | None, reading:
     dates = read_dates(name, cells.spellings, reading, requested=kind is not None)
     unread = np.isnat(dates)
     strays = unread & ~marks
-    if kind is None and (
-        (~unread).sum() <= strays.sum() or not _are_few(name, cells, strays, "dates", reading)
-    ):
+    if kind is None and ((~unread).sum() <= strays.sum() or not _are_few(name, cells, strays, "dates", reading)):
         return None
     _account_for_unread(name, cells, unread, strays, kind, "dates", reading)
     return Column(name, Kind.DATE, cells.spread(dates, "NaT"))

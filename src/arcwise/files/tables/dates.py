@@ -85,9 +85,7 @@ def _settle_order(name: str, texts: Texts, by_day: Dates, by_month: Dates, readi
         cause = f'"{first}" has the day first and "{second}" the month'
     else:
         cause = f'"{min(texts.filter(doubtful).to_pylist())}" may have the day or the month first'
-    raise DataError(
-        f'In the column "{name}", {cause}. Say which comes first, with day_first=True or day_first=False.'
-    )
+    raise DataError(f'In the column "{name}", {cause}. Say which comes first, with day_first=True or day_first=False.')
 
 
 def _moment(order: str, fields: tuple[str, ...]) -> datetime | None:

@@ -20,13 +20,9 @@ def read_utf8(path: PathLike, encoding: str | None) -> bytes:
 
         guess = from_bytes(content, cp_isolation=_CANDIDATES, threshold=1.0).best()
         if guess is None or "\0" in str(guess):
-            raise FileError(
-                f"{path} is not text in a known encoding. If it is text, name one with encoding=."
-            )
+            raise FileError(f"{path} is not text in a known encoding. If it is text, name one with encoding=.")
         if not guess.bom:
-            notify(
-                f"{path} is not UTF-8; read it as {guess.encoding}. If letters look wrong, give encoding=."
-            )
+            notify(f"{path} is not UTF-8; read it as {guess.encoding}. If letters look wrong, give encoding=.")
         content = str(guess).encode()
     # Fixed-width exports pad their cells with zero bytes.
     return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")

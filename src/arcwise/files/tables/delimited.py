@@ -159,13 +159,9 @@ def _parse(
         except pa.ArrowInvalid as error:
             raise FileError(f"Cannot read {path}: {error}.") from None
     # A quote left open swallows the lines after it without upsetting the parser.
-    if has_quotes and (
-        table.num_rows != content.count(b"\n", start) or content[-1:] != b"\n" or _ends_open(table)
-    ):
+    if has_quotes and (table.num_rows != content.count(b"\n", start) or content[-1:] != b"\n" or _ends_open(table)):
         _check_quotes(path, content, separator, has_quotes)
-    return [
-        cells.combine_chunks() if pa.types.is_dictionary(cells.type) else cells for cells in table.columns
-    ]
+    return [cells.combine_chunks() if pa.types.is_dictionary(cells.type) else cells for cells in table.columns]
 
 
 def _ends_open(table: Texts) -> bool:
@@ -180,9 +176,7 @@ def _check_quotes(path: PathLike, content: bytes, separator: str, has_quotes: bo
         )
 
 
-def _checked_rows(
-    path: PathLike, content: bytes, start: int, width: int, separator: str, quoting: bool
-) -> bytes:
+def _checked_rows(path: PathLike, content: bytes, start: int, width: int, separator: str, quoting: bool) -> bytes:
     """Refuse a row with too few or too many cells. Give the text without such rows as hold nothing."""
     kept = bytearray(content[:start])
     for cells, first, end in _records(content, start, separator, quoting):
@@ -190,9 +184,7 @@ def _checked_rows(
             kept += content[first:end]
         elif any(cell.strip() for cell in cells):
             plural = "s" * (len(cells) != 1)
-            advice = (
-                "Quote any cell that holds the separator" if len(cells) > width else "Complete or remove it"
-            )
+            advice = "Quote any cell that holds the separator" if len(cells) > width else "Complete or remove it"
             raise FileError(
                 f"Line {_line_at(content, first)} of {path} has {len(cells)} cell{plural} where "
                 f"the header has {width}, with {separator!r} as the separator. "

@@ -33,9 +33,7 @@ def check_distinct(names: Collection[str], where: str, advice: str = "") -> None
     """Refuse column names of which two are the same."""
     if len(set(names)) < len(names):
         twice = [name for name, times in Counter(names).items() if times > 1]
-        raise DataError(
-            f"{where} has more than one column named {quoted(twice)}; rename or drop one.{advice}"
-        )
+        raise DataError(f"{where} has more than one column named {quoted(twice)}; rename or drop one.{advice}")
 
 
 def arrays_of(frame: pd.DataFrame) -> Iterator[Any]:
@@ -66,9 +64,7 @@ def recalled_kind(frame: pd.DataFrame, name: str, values: Any) -> Kind | None:
     kind = remembered.get(name) if isinstance(remembered, dict) else None
     if kind in (Kind.NUMBER, Kind.WEIGHT) and values.dtype.kind in "iuf":
         return Kind(kind)
-    if kind in (Kind.TEXT, Kind.IDENTIFIER) and (
-        isinstance(values.dtype, pd.StringDtype) or values.dtype == "O"
-    ):
+    if kind in (Kind.TEXT, Kind.IDENTIFIER) and (isinstance(values.dtype, pd.StringDtype) or values.dtype == "O"):
         return Kind(kind)
     return None
 
@@ -92,18 +88,14 @@ def from_arrow(data: Any) -> pd.DataFrame:
         table = pa.table(data)
         from_pandas = table.schema.pandas_metadata is not None
         fields = [field.with_type(_convertible(field.type)) for field in table.schema]
-        frame: pd.DataFrame = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas(
-            date_as_object=False
-        )
+        frame: pd.DataFrame = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas(date_as_object=False)
     except (pa.ArrowException, TypeError, ValueError, KeyError, SyntaxError) as error:
         raise DataError(f"The table cannot be converted from Arrow: {error}.") from None
     for position, values in enumerate(list(arrays_of(frame))):
         # Such a dictionary lists its labels as the rows happened to bring them.
         if isinstance(values, pd.Categorical) and not values.ordered and not from_pandas:
             by_label = {label_of(category): category for category in values.categories}
-            frame.isetitem(
-                position, values.set_categories([by_label[label] for label in natural_order(by_label)])
-            )
+            frame.isetitem(position, values.set_categories([by_label[label] for label in natural_order(by_label)]))
     return frame
 
 

@@ -38,9 +38,7 @@ def find_header(path: PathLike, rows: Sequence[Sequence[str]], header: int | boo
         return used[0]
     if header is not None:
         if header - 1 not in used:
-            raise DataError(
-                f"{path} has no header in row {header}; it must be among the first {len(rows)} rows."
-            )
+            raise DataError(f"{path} has no header in row {header}; it must be among the first {len(rows)} rows.")
         return header - 1
     length = Counter(len(rows[position]) for position in reversed(used)).most_common(1)[0][0]
     width = len({place for position in used if len(rows[position]) == length for place in filled[position]})
@@ -52,27 +50,19 @@ def find_header(path: PathLike, rows: Sequence[Sequence[str]], header: int | boo
         if 2 * count > width and not set_apart:
             break
     figures = sum(bool(_FIGURE.fullmatch(cell)) for cell in row)
-    if (
-        position == used[0]
-        or position == used[-1]
-        or 2 * figures > count + (position - 1 not in used) * count
-    ):
+    if position == used[0] or position == used[-1] or 2 * figures > count + (position - 1 not in used) * count:
         return used[0]
     titles = [rows[above][filled[above][0]].strip() for above in used if above < position]
     notify(f"Skipped {quoted(titles, most=3)} above the header of {path}. To choose its row, give header=.")
     return position
 
 
-def table_of(
-    path: PathLike, header: Sequence[str] | None, columns: list[Texts], reading: Reading
-) -> dict[str, Texts]:
+def table_of(path: PathLike, header: Sequence[str] | None, columns: list[Texts], reading: Reading) -> dict[str, Texts]:
     """Name the columns of text under a header, and leave out the rows and columns that hold no data."""
     if not len(columns[0]):
         raise DataError(f"{path} has no rows of data.")
     names = list(header) if header is not None else [""] * len(columns)
-    kept = [
-        (name, cells) for name, cells in zip(names, columns, strict=True) if name or not _blank(cells).all()
-    ]
+    kept = [(name, cells) for name, cells in zip(names, columns, strict=True) if name or not _blank(cells).all()]
     names = [name or f"column {number}" for number, (name, _) in enumerate(kept, 1)]
     columns = [cells for _, cells in kept]
     check_distinct(names, str(path), _NO_HEADER)
@@ -152,9 +142,7 @@ def _drop_footer(path: PathLike, columns: list[Texts], wanted: Mask, reading: Re
         if len(columns) < 2 or np.count_nonzero(wanted) < 3:
             return
         row = [(cells[last].as_py() or "").strip() for cells in columns]
-        if not (
-            _is_note(row, last, columns, wanted) or _is_totals(path, row, last, columns, wanted, reading)
-        ):
+        if not (_is_note(row, last, columns, wanted) or _is_totals(path, row, last, columns, wanted, reading)):
             return
         notify(f"Left out the row {quoted(filter(None, row), most=3)} under the data of {path}.")
         wanted[last] = False
@@ -169,9 +157,7 @@ def _is_note(row: list[str], last: int, columns: list[Texts], wanted: Mask) -> b
     return not wanted[last - 1] or (is_remark and phrases.sum() < min(_FOOT_ROWS, last / 4))
 
 
-def _is_totals(
-    path: PathLike, row: list[str], last: int, columns: list[Texts], wanted: Mask, reading: Reading
-) -> bool:
+def _is_totals(path: PathLike, row: list[str], last: int, columns: list[Texts], wanted: Mask, reading: Reading) -> bool:
     words = [place for place, cell in enumerate(row) if cell and not re.search(r"\d|^-$", cell)]
     titled = len(words) == 1 and bool(_SUMMARY.fullmatch(row[words[0]]))
     if not titled and (words or row[0]):

@@ -98,9 +98,7 @@ def _checked_suffix(path: PathLike) -> str:
         raise OptionError(f"A table is read from a path, not from {type(path).__name__}.")
     suffix = format_suffix(path)
     if suffix not in _SUFFIXES:
-        raise FileError(
-            f"Cannot tell the format of {path}; a table's name ends in {quoted(_SUFFIXES, most=20)}."
-        )
+        raise FileError(f"Cannot tell the format of {path}; a table's name ends in {quoted(_SUFFIXES, most=20)}.")
     return suffix
 
 
@@ -127,10 +125,7 @@ def _check_options(
 
 def check_separator(separator: object) -> None:
     """Refuse anything that cannot stand between the cells of a line."""
-    if (
-        not (isinstance(separator, str) and len(separator) == 1 and separator.isascii())
-        or separator in '"\r\n\0'
-    ):
+    if not (isinstance(separator, str) and len(separator) == 1 and separator.isascii()) or separator in '"\r\n\0':
         raise OptionError(f'separator must be one ASCII character, such as ";", not {separator!r}.')
 
 

@@ -29,9 +29,7 @@ def read_json_lines(path: PathLike, content: bytes) -> dict[str, Any]:
     """Read a JSON object from each line. A key that a line lacks is a gap; nested values stay JSON text."""
     if content.lstrip().startswith(b"["):
         raise FileError(f"{path} holds a JSON array; JSON Lines has an object on each line, and no brackets.")
-    records = [
-        _record(path, number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()
-    ]
+    records = [_record(path, number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
     names = dict.fromkeys(name for record in records for name in record)
     if not names:
         raise DataError(f"{path} is empty.")

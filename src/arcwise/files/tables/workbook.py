@@ -52,9 +52,7 @@ def _sheet_rows(path: PathLike, sheet: str | int | None) -> list[list[Any]]:
             chosen = load(names[int(sheet) - 1] if by_number else find_name(sheet, names, "sheet"))
         last_row, last_column = chosen.end or (0, 0)
         if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
-            raise TooLargeError(
-                f'The sheet "{chosen.name}" of {path} spans more than {MAX_SHEET_CELLS:,} cells.'
-            )
+            raise TooLargeError(f'The sheet "{chosen.name}" of {path} spans more than {MAX_SHEET_CELLS:,} cells.')
         rows: list[list[Any]] = chosen.to_python(skip_empty_area=False)
     except (calamine.CalamineError, OSError) as error:
         raise FileError(f"Cannot read {path} as a workbook: {error}.") from None
@@ -73,9 +71,7 @@ def _only_table(path: PathLike, sheets: list[Any]) -> Any:
     if not tables:
         raise DataError(f"{path} is empty.")
     if len(tables) > 1:
-        raise DataError(
-            f"{path} has the sheets {quoted(sheet.name for sheet in tables)}; choose one with sheet=."
-        )
+        raise DataError(f"{path} has the sheets {quoted(sheet.name for sheet in tables)}; choose one with sheet=.")
     if len(filled) > 1:
         notify(f'Read the sheet "{tables[0].name}" of {path}. To read another, give sheet=.')
     return tables[0]

@@ -39,9 +39,7 @@ def write_table(frame: object, path: PathLike) -> None:
         if suffix in PARQUET:
             _write_parquet(table, file)
         else:
-            for chunk in (
-                _json_lines(table) if suffix in JSON_LINES else _delimited(table, _SEPARATORS[suffix])
-            ):
+            for chunk in _json_lines(table) if suffix in JSON_LINES else _delimited(table, _SEPARATORS[suffix]):
                 file.write(chunk)
 
 
@@ -131,9 +129,7 @@ def _spelled(values: Any, words: _Speller, numbers: _Speller, dates: _Speller) -
     return words(as_texts(values).cast(_TEXT))
 
 
-def _lines(
-    columns: list[Texts], separator: str, *, gap: str, keys: list[str] | None = None
-) -> Iterator[bytes]:
+def _lines(columns: list[Texts], separator: str, *, gap: str, keys: list[str] | None = None) -> Iterator[bytes]:
     """Join cells into lines, a batch of rows at a time. With keys, a line is a JSON object."""
     step = max(1, _BATCH_CELLS // len(columns))
     for start in range(0, len(columns[0]), step):
