@@ -1,0 +1,118 @@
+"""The formulas of the discrete scores.
+
+Every score of a family with q parent combinations and r child states has the one form
+
+    sum over cells of term(n_jk, a)  -  sum over parent combinations of term(n_j, r a)  -  penalty(q, r).
+
+For the likelihood scores, term(n) is n ln n. For the Dirichlet scores it is ln Γ(a + n) − ln Γ(a), where a
+is the imaginary count in each cell.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from arcwise.runtime.arrays import Floats, Ints
+from arcwise.runtime.kernel import subkernel
+
+PENALISED, K2, BDEU, BDS, QNML = range(5)
+
+LIKELIHOOD = 0.0
+"""In place of an imaginary count, this selects the term n ln n."""
+
+_TABLES = 256
+_TABLE_LENGTH = 4096
+
+
+class Rule(NamedTuple):
+    """One score with its settings."""
+
+    form: int
+    ess: float
+    per_parameter: float
+    """What each free parameter costs, plus `per_parameter_log` times the log of the sample size."""
+    per_parameter_log: float
+    copies: int
+    """A count of this many rows is one case."""
+
+
+class TermTables(NamedTuple):
+    """One thread's look-up tables of terms, filled as far as they have been needed."""
+
+    values: Floats
+    """(tables, counts)"""
+    imaginary: Floats
+    """(tables,): the imaginary count that each table is for."""
+    filled: Ints
+    """(tables,)"""
+
+
+def new_term_tables(rows: int) -> TermTables:
+    values = np.empty((_TABLES, min(rows + 1, _TABLE_LENGTH)))
+    return TermTables(values, np.zeros(_TABLES), np.zeros(_TABLES, np.int64))
+
+
+@subkernel
+def imaginary_count(rule: Rule, combinations: float, seen_combinations: float, states: float) -> float:
+    """Give the Dirichlet prior's count in each cell, or LIKELIHOOD."""
+    if rule.form == K2:
+        return 1.0
+    if rule.form == BDEU:
+        return rule.ess / (combinations * states)
+    if rule.form == BDS:  # Scutari 2016
+        return rule.ess / (max(seen_combinations, 1.0) * states)
+    return LIKELIHOOD
+
+
+@subkernel
+def penalty(rule: Rule, combinations: float, states: float, cases: float) -> float:
+    if cases <= 0.0:
+        return 0.0
+    cost = (rule.per_parameter + rule.per_parameter_log * math.log(cases)) * combinations * (states - 1.0)
+    if rule.form == QNML:
+        cost += _regret(cases, combinations * states) - _regret(cases, combinations)
+    return cost
+
+
+@subkernel
+def _regret(cases: float, cells: float) -> float:
+    """The multinomial regret, as Szpankowski and Weinberger (2012) approximate it."""
+    if cells == 1.0:
+        return 0.0
+    ratio = cells / cases
+    root = 0.5 + 0.5 * math.sqrt(1.0 + 4.0 / ratio)
+    bulk = cases * (math.log(ratio) + (ratio + 2.0) * math.log(root) - 1.0 / root)
+    return bulk - 0.5 * math.log(root + 2.0 / ratio)
+
+
+@subkernel
+def term(cases: float, imaginary: float) -> float:
+    if cases <= 0.0:
+        return 0.0
+    if imaginary == LIKELIHOOD:
+        return cases * math.log(cases)
+    return math.lgamma(imaginary + cases) - math.lgamma(imaginary)
+
+
+@subkernel
+def term_table(tables: TermTables, imaginary: float, copies: int, largest: float) -> int:
+    """Give the number of a table that holds the terms of the counts up to `largest`, or up to its end."""
+    which = np.int64((np.float64(imaginary).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(56))
+    if tables.imaginary[which] != imaginary:
+        tables.imaginary[which], tables.filled[which] = imaginary, 0
+    values = tables.values[which]
+    length = int(min(largest + 1.0, len(values)))
+    for count in range(tables.filled[which], length):
+        if imaginary == LIKELIHOOD or count < copies:
+            values[count] = term(count / copies, imaginary)
+        else:
+            values[count] = values[count - copies] + math.log(imaginary + (count - copies) / copies)
+    tables.filled[which] = max(tables.filled[which], length)
+    return int(which)
+
+
+@subkernel
+def look_up_term(table: Floats, count: float, imaginary: float, copies: int) -> float:
+    whole = np.int64(count)
+    return float(table[whole]) if whole < len(table) and whole == count else term(count / copies, imaginary)
