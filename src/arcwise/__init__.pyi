@@ -1,15 +1,41 @@
-from .model.dag import DAG as DAG
-from .model.network import Network as Network
-from .model.variable import Variable as Variable
-from .runtime.errors import ArcwiseError as ArcwiseError
-
-__version__: str
 from .files.networks.formats import read_network as read_network
 from .files.networks.formats import write_network as write_network
+from .files.networks.graphs import from_networkx as from_networkx
+from .files.networks.graphs import to_networkx as to_networkx
+from .files.tables.read import read_table as read_table
+from .files.tables.write import write_table as write_table
+from .inference.engine import Inference as Inference
+from .inference.sampling import sample as sample
+from .model.column import Kind as Kind
+from .model.comparison import compare_graphs as compare_graphs
+from .model.comparison import shd as shd
+from .model.dag import DAG as DAG
+from .model.equivalence import EquivalenceClass as EquivalenceClass
+from .model.equivalence import compelled_arcs as compelled_arcs
+from .model.equivalence import equivalence_class as equivalence_class
+from .model.equivalence import v_structures as v_structures
 from .model.handwritten import build_network as build_network
 from .model.handwritten import gaussian as gaussian
 from .model.handwritten import noisy_max as noisy_max
 from .model.handwritten import noisy_or as noisy_or
 from .model.handwritten import table as table
-from .files.networks.graphs import from_networkx as from_networkx
-from .files.networks.graphs import to_networkx as to_networkx
+from .model.knowledge import Knowledge as Knowledge
+from .model.network import Network as Network
+from .model.variable import Variable as Variable
+from .runtime.errors import ArcwiseError as ArcwiseError
+from .runtime.errors import DataError as DataError
+from .runtime.errors import FileError as FileError
+from .runtime.errors import ImpossibleEvidenceError as ImpossibleEvidenceError
+from .runtime.errors import ModelError as ModelError
+from .runtime.errors import OptionError as OptionError
+from .runtime.errors import TooLargeError as TooLargeError
+from .runtime.errors import UnknownNameError as UnknownNameError
+from .workflows.describe import describe as describe
+from .workflows.examples import example as example
+from .workflows.examples import example_network as example_network
+from .workflows.learn import fit as fit
+from .workflows.learn import learn as learn
+from .workflows.learn import learn_structure as learn_structure
+from .workflows.learn import score as score
+
+__version__: str

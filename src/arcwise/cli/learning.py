@@ -1,0 +1,137 @@
+"""The commands that learn."""
+
+import re
+from typing import Annotated, Any
+
+from typer import Option
+
+import arcwise as aw
+from arcwise.cli.options import (
+    AsJson,
+    Commands,
+    Data,
+    Output,
+    Seed,
+    assignments,
+    check_output,
+    listed,
+    reading_options,
+    repeated,
+    with_groups,
+)
+from arcwise.cli.output import show, show_json, show_table
+from arcwise.runtime.errors import OptionError
+from arcwise.runtime.notices import notify
+
+
+def knowledge_options(
+    require: Annotated[list[str] | None, repeated("--require", "'A->B'", "An arc that must be there.")] = None,
+    forbid: Annotated[list[str] | None, repeated("--forbid", "'A->B'", "An arc that must not be there.")] = None,
+    tier: Annotated[
+        list[str] | None,
+        repeated("--tier", "A,B", "Variables that no later tier may point to; earliest first."),
+    ] = None,
+    max_parents: Annotated[int | None, Option(help="The most parents of any variable.")] = None,
+) -> "aw.Knowledge | None":
+    if not (require or forbid or tier) and max_parents is None:
+        return None
+    return aw.Knowledge(
+        required=[_arc("--require", text) for text in require or ()],
+        forbidden=[_arc("--forbid", text) for text in forbid or ()],
+        tiers=[listed(text) for text in tier or ()],
+        max_parents=max_parents,
+    )
+
+
+def table_options(
+    continuous: Annotated[str, Option(help="discretise, or gaussian to keep numbers continuous.")] = "discretise",
+    discretise: Annotated[str, Option(help="quantile, width, hartemink, or mdl with --target.")] = "quantile",
+    bins: Annotated[int | None, Option(help="Intervals for each number column; by default 3 to 5.")] = None,
+    cuts: Annotated[list[str] | None, repeated("--cuts", "COLUMN=40,65", "A column's cut points.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The labels that mdl cuts for.")] = None,
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="How many cases each row stands for.")] = None,
+    interventions: Annotated[
+        str | None, Option(metavar="COLUMN", help="Which variable an experiment set in each row.")
+    ] = None,
+) -> dict[str, Any]:
+    points = {name: [_cut_point(point) for point in listed(text)] for name, text in assignments("--cuts", cuts).items()}
+    return {
+        "continuous": continuous,
+        "discretise": discretise,
+        "bins": bins,
+        "cuts": points or None,
+        "target": target,
+        "weights": weights,
+        "interventions": interventions,
+    }
+
+
+def search_options(
+    method: Annotated[str, Option(help="auto, order, hc or tabu.")] = "auto",
+    score: Annotated[str, Option(help="auto, loglik, aic, bic, k2 or bdeu.")] = "auto",
+    ess: Annotated[float, Option(help="The prior's weight, in rows.")] = 1.0,
+    seed: Seed = 0,
+) -> dict[str, Any]:
+    return {"method": method, "score": score, "ess": ess, "seed": seed}
+
+
+@with_groups(search=search_options, knowledge=knowledge_options, table=table_options, reading=reading_options)
+def learn(
+    data: Data,
+    output: Output = None,
+    as_json: AsJson = False,
+    *,
+    search: dict[str, Any],
+    knowledge: Any,
+    table: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Learn a network from a table.
+
+    \b
+    Example:
+      arcwise learn patients.csv -o model.json --tier age,sex --tier smoke --cuts age=40,65
+    """
+    from arcwise.files.networks.formats import check_writable_suffix
+
+    check_output(output, data)
+    if output is not None:
+        check_writable_suffix(output)
+    net = aw.learn(aw.read_table(data, **reading), knowledge=knowledge, **search, **table)
+    if output is not None:
+        aw.write_network(net, output)
+    _show_network(net, as_json)
+    notify("Not saved; add -o model.json to keep it." if output is None else f"Saved as {output}.")
+
+
+def _show_network(net: "aw.Network", as_json: bool) -> None:
+    dag = net.dag
+    if as_json:
+        arcs = [{"parent": a, "child": b, "undecided": (a, b) in dag.undecided} for a, b in dag.arcs]
+        show_json({"variables": {name: net.states(name) for name in dag.nodes}, "arcs": arcs, **net.provenance})
+        return
+    show(f"{len(dag.nodes):,} variables and {len(dag.arcs):,} arcs, from {net.provenance['rows']:,} rows.", "")
+    if dag.arcs:
+        links = sorted((a, "--" if (a, b) in dag.undecided else "->", b) for a, b in dag.arcs)
+        show_table(["From", "", "To"], links)
+    if dag.undecided:
+        show("", "-- marks an arc whose direction the data cannot decide.")
+    if alone := [name for name in dag.nodes if not dag.parents(name) and not dag.children(name)]:
+        show("", f"Unconnected: {', '.join(alone)}")
+
+
+def _arc(flag: str, text: str) -> list[str]:
+    ends = [end.strip() for end in re.split("->|→", text)]
+    if len(ends) != 2:
+        raise OptionError(f"{flag} takes 'PARENT->CHILD', in quotes, not \"{text}\".")
+    return ends
+
+
+def _cut_point(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+COMMANDS: Commands = [learn]
