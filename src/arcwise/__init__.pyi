@@ -14,6 +14,7 @@ from .model.equivalence import EquivalenceClass as EquivalenceClass
 from .model.equivalence import compelled_arcs as compelled_arcs
 from .model.equivalence import equivalence_class as equivalence_class
 from .model.equivalence import v_structures as v_structures
+from .model.extension import extend_to_dag as extend_to_dag
 from .model.handwritten import build_network as build_network
 from .model.handwritten import gaussian as gaussian
 from .model.handwritten import noisy_max as noisy_max
@@ -21,6 +22,8 @@ from .model.handwritten import noisy_or as noisy_or
 from .model.handwritten import table as table
 from .model.knowledge import Knowledge as Knowledge
 from .model.network import Network as Network
+from .model.separation import d_separated as d_separated
+from .model.separation import markov_blanket as markov_blanket
 from .model.variable import Variable as Variable
 from .runtime.errors import ArcwiseError as ArcwiseError
 from .runtime.errors import DataError as DataError

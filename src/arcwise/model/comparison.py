@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from arcwise.model.dag import DAG, Arc
 from arcwise.model.equivalence import EquivalenceClass, equivalence_class
-from arcwise.model.network import Network, as_dag
+from arcwise.model.network import Network
 from arcwise.runtime.errors import ModelError, quoted
 
 Graph = DAG | Network | EquivalenceClass
@@ -52,7 +52,7 @@ class GraphComparison:
 
 def compare_graphs(dag: Graph, reference: Graph) -> GraphComparison:
     """Compare the equivalence classes of two graphs over the same variables."""
-    ours, theirs = (g if isinstance(g, EquivalenceClass) else equivalence_class(as_dag(g)) for g in (dag, reference))
+    ours, theirs = (g if isinstance(g, EquivalenceClass) else equivalence_class(g) for g in (dag, reference))
     if odd := sorted(ours.nodes ^ theirs.nodes):
         raise ModelError(f"The graphs must have the same nodes, but only one of them has {quoted(odd)}.")
     found, true = _links(ours), _links(theirs)

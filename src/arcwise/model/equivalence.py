@@ -6,19 +6,37 @@ the same way in all of them is compelled; Meek's (1995) four rules find these fr
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from arcwise.model.dag import DAG, Arc
+from arcwise.model.dag import DAG, Arc, as_arc
+from arcwise.model.network import Network, as_dag
+from arcwise.runtime.errors import ModelError, unknown_name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class EquivalenceClass:
     """A graph with directed `arcs`, and undirected `edges` whose two names are in alphabetical order."""
 
     nodes: frozenset[str]
     arcs: frozenset[Arc]
     edges: frozenset[Arc]
+
+    def __init__(
+        self, nodes: Iterable[str], arcs: Iterable[Sequence[str]] = (), edges: Iterable[Sequence[str]] = ()
+    ) -> None:
+        names, directed = frozenset(DAG(nodes).nodes), frozenset(map(as_arc, arcs))
+        undirected = frozenset((min(pair), max(pair)) for pair in map(as_arc, edges))
+        for one, other in sorted(directed | undirected):
+            if one not in names or other not in names:
+                raise unknown_name(other if one in names else one, sorted(names), "node")
+            if one == other:
+                raise ModelError(f'"{one}" cannot be linked to itself.')
+            if (other, one) in directed or ((one, other) in directed and (one, other) in undirected):
+                raise ModelError(f'"{one}" and "{other}" are linked twice; give one arc or one edge.')
+        object.__setattr__(self, "nodes", names)
+        object.__setattr__(self, "arcs", directed)
+        object.__setattr__(self, "edges", undirected)
 
     def __str__(self) -> str:
         links = [(arc, "->") for arc in self.arcs] + [(edge, "--") for edge in self.edges]
@@ -64,12 +82,13 @@ class PartialGraph:
                     changed = True
 
 
-def v_structures(dag: DAG) -> list[tuple[str, str, str]]:
+def v_structures(dag: DAG | Network) -> list[tuple[str, str, str]]:
     """List each (a, c, b) with a -> c <- b, where a and b are not adjacent and a comes first by name.
 
     >>> v_structures(DAG("abc", [("a", "c"), ("b", "c")]))
     [('a', 'c', 'b')]
     """
+    dag = as_dag(dag)
     arcs = set(dag.arcs)
     return sorted(
         (one, child, other)
@@ -91,18 +110,19 @@ def reversible_arcs(dag: DAG, is_known: Callable[[Arc], bool] | None = None) -> 
     return [(parent, child) for parent, child in dag.arcs if child in graph.neighbours[parent]]
 
 
-def compelled_arcs(dag: DAG) -> frozenset[Arc]:
+def compelled_arcs(dag: DAG | Network) -> frozenset[Arc]:
     """Give the arcs that point the same way in every equivalent graph."""
+    dag = as_dag(dag)
     return frozenset(dag.arcs).difference(reversible_arcs(dag))
 
 
-def equivalence_class(dag: DAG) -> EquivalenceClass:
+def equivalence_class(dag: DAG | Network) -> EquivalenceClass:
     """Give the completed partially directed graph (CPDAG) of a DAG.
 
     >>> print(equivalence_class(DAG("abc", [("a", "b"), ("b", "c")])))
     a -- b
     b -- c
     """
-    compelled = compelled_arcs(dag)
-    edges = frozenset((min(arc), max(arc)) for arc in dag.arcs if arc not in compelled)
-    return EquivalenceClass(frozenset(dag.nodes), compelled, edges)
+    dag = as_dag(dag)
+    edges = reversible_arcs(dag)
+    return EquivalenceClass(dag.nodes, frozenset(dag.arcs).difference(edges), edges)
