@@ -25,6 +25,7 @@ from .model.network import Network as Network
 from .model.separation import d_separated as d_separated
 from .model.separation import markov_blanket as markov_blanket
 from .model.variable import Variable as Variable
+from .report.study_plot import plot_study as plot_study
 from .runtime.errors import ArcwiseError as ArcwiseError
 from .runtime.errors import DataError as DataError
 from .runtime.errors import FileError as FileError
@@ -40,5 +41,6 @@ from .workflows.learn import fit as fit
 from .workflows.learn import learn as learn
 from .workflows.learn import learn_structure as learn_structure
 from .workflows.learn import score as score
+from .workflows.study import study as study
 
 __version__: str

@@ -34,7 +34,11 @@ def show(*lines: str) -> None:
 
 def show_json(value: Any) -> None:
     clear_progress()
-    print(json.dumps(_finite(value), indent=2), flush=True)
+    print(json_text(value), end="", flush=True)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(_finite(value), indent=2) + "\n"
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -68,6 +72,14 @@ def chance(probability: float) -> str:
 
 def bar(share: float) -> str:
     return "#" * round(_BAR_WIDTH * share)
+
+
+def check_table_output(output: Path | None) -> None:
+    """Refuse, before any long work, a name that no table can be written under."""
+    from arcwise.files.tables.write import check_table_suffix
+
+    if output is not None:
+        check_table_suffix(output)
 
 
 def deliver_rows(frame: "pd.DataFrame", output: Path | None, as_json: bool) -> None:

@@ -17,8 +17,8 @@ from arcwise.cli.options import (
     reading_options,
     with_groups,
 )
-from arcwise.cli.output import deliver_rows, show, show_json, show_table, spell
-from arcwise.runtime.errors import FileError
+from arcwise.cli.output import check_table_output, deliver_rows, show, show_json, show_table, spell
+from arcwise.runtime.errors import FileError, OptionError
 from arcwise.runtime.notices import notify
 
 _SHOWN_VALUES = 5
@@ -56,6 +56,7 @@ def sample(
       arcwise sample model.json -n 1000 -o rows.csv
     """
     check_output(output, model)
+    check_table_output(output)
     deliver_rows(aw.sample(aw.read_network(model), rows, seed=seed), output, as_json)
 
 
@@ -79,6 +80,8 @@ def example(
 
     check_output(output)
     if output is not None and format_suffix(output) in WRITERS:
+        if rows is not None or as_json:
+            raise OptionError(f"{output} names a network, so --rows and --json do not apply. For rows, write a .csv.")
         aw.write_network(aw.example_network(name), output)
         notify(f"Saved as {output}.")
         return
@@ -90,6 +93,35 @@ def example(
     deliver_rows(frame, output, as_json)
 
 
+@with_groups(reading=reading_options)
+def convert(
+    source: Annotated[Path, Argument(metavar="IN", help="A network or a table.")],
+    output: Annotated[Path, Argument(metavar="OUT", help="The file to write; its suffix picks the format.")],
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Write a network or a table in another format.
+
+    \b
+    Example:
+      arcwise convert model.xdsl model.json
+      arcwise convert patients.xlsx patients.parquet --sheet Data
+    """
+    from arcwise.files.disk import format_suffix
+    from arcwise.files.networks.formats import READERS, WRITERS, check_writable_suffix
+
+    check_output(output, source)
+    if format_suffix(source) not in READERS and format_suffix(output) not in WRITERS:
+        deliver_rows(aw.read_table(source, **reading), output, as_json=False)
+        return
+    check_writable_suffix(output)
+    net = aw.read_network(source)
+    if reading != reading_options():
+        raise OptionError(f"{source} is a network, so the options for reading a table do not apply.")
+    aw.write_network(net, output)
+    notify(f"Saved as {output}.")
+
+
 def _brief(column: dict[Any, Any]) -> str:
     parts = [f"{key} {spell(value)}" for key, value in column["distribution"].items()]
     if column["kind"] in ("text", "identifier"):
@@ -98,4 +130,4 @@ def _brief(column: dict[Any, Any]) -> str:
     return ", ".join(parts[:_SHOWN_VALUES]) + (f" and {more:,} more" if more > 0 else "")
 
 
-COMMANDS: Commands = [sample, describe, example]
+COMMANDS: Commands = [sample, describe, example, convert]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 
 from arcwise.files.tables.columns import any_frame, typed_columns
 from arcwise.files.tables.frames import Kinds, chosen_kinds, names_of
@@ -14,13 +15,14 @@ from arcwise.model.dataset import Dataset
 from arcwise.model.spelling import find_name
 from arcwise.model.variable import Variable, check_state_count
 from arcwise.runtime.arrays import Floats
-from arcwise.runtime.errors import DataError, TooLargeError, check_choice, quoted
-from arcwise.runtime.limits import MAX_VARIABLES
+from arcwise.runtime.errors import DataError, OptionError, TooLargeError, check_choice, quoted
+from arcwise.runtime.limits import MAX_STATES, MAX_VARIABLES
 from arcwise.runtime.notices import notify
-from arcwise.stats.discretise import cut_columns, interval_codes, numbers_of
+from arcwise.stats.discretise import check_cutting, cut_columns, interval_codes, numbers_of
 from arcwise.stats.row_roles import row_weights, set_variables, weight_column
 
-_LEFT_OUT = {Kind.TEXT: "free text", Kind.IDENTIFIER: "an identifier"}
+_LABEL = Kind.LABEL
+_LEFT_OUT = {Kind.TEXT: "free text", Kind.IDENTIFIER: "an identifier", Kind.WEIGHT: "a column of weights"}
 
 
 class TableOptions(TypedDict, total=False):
@@ -59,33 +61,35 @@ def encode(
 ) -> Dataset:
     """Encode every column that can be a variable, or `only` those named, which then keep those names."""
     check_choice("continuous", continuous, ("discretise", "gaussian"))
+    check_cutting(discretise, bins, target)
     frame = read_table(data, kinds=kinds) if isinstance(data, str | os.PathLike) else any_frame(data)
     names = names_of(frame, distinct=only is None)
     chosen = chosen_kinds(kinds, names)
-    given = {find_name(name, names, "column"): points for name, points in (cuts or {}).items()}
-    for name, points in given.items():
-        if all(isinstance(point, int | float | np.number) for point in np.atleast_1d(points)):
-            chosen.setdefault(name, Kind.NUMBER)
+    given = {} if cuts is None else _given(cuts, frame, names, chosen)
     weighing = weight_column(frame, names, chosen, weights)
     setting = None if interventions is None else find_name(interventions, names, "column")
     wanted = only
     if only is None and (weighing or setting):
         wanted = [name for name in names if name not in (weighing, setting)]
-    columns, left_out = _usable(typed_columns(frame, kinds=chosen, only=wanted), only)
+    columns = typed_columns(frame, kinds=chosen, only=wanted)
+    if only is not None:
+        given = {new: given[column.name] for column, new in zip(columns, only, strict=True) if column.name in given}
+        columns = [column._replace(name=new) for column, new in zip(columns, only, strict=True)]
+    states = {name: len(values.dtype.categories) for name, kind, values in columns if kind is _LABEL}
+    columns, left_out = _usable(columns, states, only)
+    if states and max(states.values()) > MAX_STATES:
+        check_state_count(*max(states.items(), key=lambda item: item[1]))
     cases = row_weights(frame, weighing or weights)
     to_cut = [
         column
         for column in columns
-        if column.kind is Kind.DATE
-        or (column.kind is Kind.NUMBER and (continuous != "gaussian" or column.name in given))
+        if column.name not in states and (continuous != "gaussian" or column.kind is Kind.DATE or column.name in given)
     ]
+    if continuous == "gaussian" and (bins or discretise != "quantile") and all(c.name in given for c in to_cut):
+        raise OptionError('continuous="gaussian" leaves numbers uncut, so neither discretise nor bins applies.')
     aim = None if target is None else typed_columns(frame, kinds=chosen, only=[target])[0]
     intervals = cut_columns(to_cut, columns, discretise, bins, given, aim, cases)
-    if only is not None:
-        renamed = dict(zip((column.name for column in columns), only, strict=True))
-        intervals = {renamed[name]: points for name, points in intervals.items()}
-        columns = [column._replace(name=renamed[column.name]) for column in columns]
-    dataset = _assemble(columns, intervals, len(frame), left_out)
+    dataset = _assemble(columns, states, intervals, len(frame), left_out)
     if setting is not None:
         dataset = dataset.replace(set_variable=set_variables(frame, setting, names, dataset.names))
     if cases is not None:
@@ -94,12 +98,25 @@ def encode(
     return dataset
 
 
-def _usable(columns: list[Column], only: Sequence[str] | None) -> tuple[list[Column], dict[str, str]]:
+def _given(
+    cuts: Mapping[str, Sequence[Any]], frame: pd.DataFrame, names: list[str], kinds: dict[str, Kind]
+) -> dict[str, Sequence[Any]]:
+    """Key cut points by the table's spelling. A column of few integers that has some counts as numbers."""
+    if not isinstance(cuts, Mapping):
+        raise OptionError(f'cuts must map column names to cut points, as in {{"age": [40, 65]}}, not {cuts!r}.')
+    given = {find_name(name, names, "column"): points for name, points in cuts.items()}
+    for column in typed_columns(frame, kinds=kinds, only=given) if given else ():
+        if column.kind is not Kind.DATE:
+            kinds.setdefault(column.name, Kind.NUMBER)
+    return given
+
+
+def _usable(
+    columns: list[Column], states: dict[str, int], only: Sequence[str] | None
+) -> tuple[list[Column], dict[str, str]]:
     """Part the columns that can be variables from the rest, and say why those are left out."""
     left_out = {
-        name: _LEFT_OUT.get(kind, "empty")
-        for name, kind, values in columns
-        if kind in _LEFT_OUT or (kind is Kind.LABEL and not len(values.categories))
+        name: _LEFT_OUT.get(kind, "empty") for name, kind, _ in columns if not states.get(name, kind not in _LEFT_OUT)
     }
     advice = 'If it holds labels or numbers, say so with kinds={"%s": "label"} or "number".'
     for name, reason in left_out.items():
@@ -115,7 +132,13 @@ def _usable(columns: list[Column], only: Sequence[str] | None) -> tuple[list[Col
     return [column for column in columns if column.name not in left_out] if left_out else columns, left_out
 
 
-def _assemble(columns: list[Column], intervals: dict[str, list[float]], rows: int, left_out: dict[str, str]) -> Dataset:
+def _assemble(
+    columns: list[Column],
+    states: dict[str, int],
+    intervals: dict[str, list[float]],
+    rows: int,
+    left_out: dict[str, str],
+) -> Dataset:
     by_name = {column.name: column for column in columns}
     names = tuple(sorted(by_name))
     codes = np.empty((len(names), rows), np.int16)
@@ -123,11 +146,10 @@ def _assemble(columns: list[Column], intervals: dict[str, list[float]], rows: in
     sizes, numbers = [], {}
     for number, name in enumerate(names):
         _, kind, values = column = by_name[name]
-        if kind is Kind.LABEL:
+        if kind is _LABEL:
             domains.append(values.dtype)
-            sizes.append(len(values.categories))
-            check_state_count(name, sizes[-1])
-            codes[number] = values.codes
+            sizes.append(states[name])
+            codes[number] = values._codes  # The public name makes a read-only view, which costs as much as the copy.
             continue
         if name in intervals:
             domains.append(Variable.from_cuts(name, intervals[name], dated=kind is Kind.DATE))

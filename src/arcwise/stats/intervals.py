@@ -2,10 +2,14 @@
 
 import itertools
 import math
+import sys
 
 import numpy as np
 
 from arcwise.runtime.arrays import Floats
+
+ROUNDING = 1e-11
+"""Entropies that differ by less than this for each case are equal, so that row order breaks no tie."""
 
 
 def default_bins(cases: float) -> int:
@@ -14,14 +18,14 @@ def default_bins(cases: float) -> int:
 
 
 def distinct_values(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """Give the finite values in rising order, and the cases that have each."""
-    finite = np.isfinite(values)
+    """Give the values in rising order, and the cases that have each."""
+    present = ~np.isnan(values)
     if weights is None:
-        distinct, counts = np.unique(values if finite.all() else values[finite], return_counts=True)
+        distinct, counts = np.unique(values if present.all() else values[present], return_counts=True)
         return distinct, counts.astype(np.float64)
-    finite &= weights > 0
-    distinct, inverse = np.unique(values[finite], return_inverse=True)
-    return distinct, np.bincount(inverse, weights[finite], len(distinct)).astype(np.float64)
+    present &= weights > 0
+    distinct, inverse = np.unique(values[present], return_inverse=True)
+    return distinct, np.bincount(inverse, weights[present], len(distinct)).astype(np.float64)
 
 
 def quantile_cuts(distinct: Floats, counts: Floats, bins: int) -> list[float]:
@@ -52,25 +56,45 @@ def quantile_cuts(distinct: Floats, counts: Floats, bins: int) -> list[float]:
             low = min(max(edge, low + 1), high - left + 1)
             edges.add(low)
     inner = [edge - 1 for edge in sorted(edges)[1:-1]]
-    return [float(distinct[at]) if at in dominant else cut_after(distinct, at) for at in inner]
+    exact = {at for at in dominant if np.isfinite(distinct[at])}
+    return [float(distinct[at]) + 0.0 if at in exact else cut_after(distinct, at) for at in inner]
 
 
 def width_cuts(distinct: Floats, bins: int) -> list[float]:
-    """Cut the range into intervals of equal width."""
+    """Cut the range of the finite values into intervals of equal width."""
+    distinct = distinct[np.isfinite(distinct)]
     if len(distinct) < 2:
         return []
     shares = np.arange(1, bins) / bins
     points = distinct[0] * (1 - shares) + distinct[-1] * shares
-    return sorted({float(f"{point:.15g}") for point in points})
+    # Six digits of an interval's width keep the widths equal, and rounding error out of the labels.
+    width = distinct[-1] / bins - distinct[0] / bins
+    digits = 5 - math.floor(math.log10(max(width, sys.float_info.min)))
+    return sorted({_rounded(float(point), digits) for point in points})
 
 
 def cut_after(distinct: Floats, position: int) -> float:
     """Give the roundest number that parts one distinct value from the next."""
     low, high = float(distinct[position]), float(distinct[position + 1])
+    if high == math.inf:
+        return 0.0 if low == -math.inf else low + 0.0
+    if low == -math.inf:
+        return max(high - max(abs(high), 1.0), -sys.float_info.max)
     middle = low / 2 + high / 2
     coarsest = -math.floor(math.log10(max(abs(low), abs(high))))
     for digits in range(coarsest, coarsest + 17):
-        for point in (round(middle, digits), round(low, digits)):
+        for point in (_rounded(middle, digits), _rounded(low, digits)):
             if low <= point < high:
-                return point + 0.0
+                return point
     return low
+
+
+def n_log_n(counts: Floats) -> Floats:
+    return counts * np.log(np.maximum(counts, sys.float_info.min))
+
+
+def _rounded(number: float, digits: int) -> float:
+    try:
+        return round(number, digits) + 0.0
+    except OverflowError:
+        return number

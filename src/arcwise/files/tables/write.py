@@ -31,9 +31,7 @@ def write_table(frame: object, path: PathLike) -> None:
     In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe in front, which
     `read_table` takes off again.
     """
-    suffix, suffixes = format_suffix(path), (*_SEPARATORS, *PARQUET, *JSON_LINES)
-    if suffix not in suffixes:
-        raise FileError(f"Cannot write a table as {path}; the name must end in {quoted(suffixes)}.")
+    suffix = check_table_suffix(path)
     table = _named(frame)
     with replacing(path) as file:
         if suffix in PARQUET:
@@ -41,6 +39,14 @@ def write_table(frame: object, path: PathLike) -> None:
         else:
             for chunk in _json_lines(table) if suffix in JSON_LINES else _delimited(table, _SEPARATORS[suffix]):
                 file.write(chunk)
+
+
+def check_table_suffix(path: PathLike) -> str:
+    """Refuse a name that `write_table` would refuse, and give the suffix of any other."""
+    suffix, suffixes = format_suffix(path), (*_SEPARATORS, *PARQUET, *JSON_LINES)
+    if suffix not in suffixes:
+        raise FileError(f"Cannot write a table as {path}; the name must end in {quoted(suffixes)}.")
+    return suffix
 
 
 def table_text(frame: object, separator: str = ",") -> str:
