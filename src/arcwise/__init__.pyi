@@ -37,6 +37,8 @@ from .runtime.errors import UnknownNameError as UnknownNameError
 from .workflows.describe import describe as describe
 from .workflows.examples import example as example
 from .workflows.examples import example_network as example_network
+from .workflows.fit import update as update
+from .workflows.impute import impute as impute
 from .workflows.learn import fit as fit
 from .workflows.learn import learn as learn
 from .workflows.learn import learn_structure as learn_structure

@@ -68,7 +68,7 @@ def fit_dataset(dag: DAG, dataset: Dataset, *, ess: float, seed: int, hidden: Se
     if not dataset.has_gaps:
         nodes = estimate_nodes(dag, dataset, ess)
     elif dataset.numbers:
-        from arcwise.learning.parameters.gaussian import fit_mixed_with_gaps
+        from arcwise.learning.parameters.gaussian_gaps import fit_mixed_with_gaps
 
         provenance["gaps"] = _told_gaps(dataset, hidden)
         nodes = fit_mixed_with_gaps(dag, dataset, ess, seed)
