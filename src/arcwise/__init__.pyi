@@ -39,10 +39,10 @@ from .workflows.examples import example as example
 from .workflows.examples import example_network as example_network
 from .workflows.fit import update as update
 from .workflows.impute import impute as impute
-from .workflows.learn import fit as fit
 from .workflows.learn import learn as learn
 from .workflows.learn import learn_structure as learn_structure
 from .workflows.learn import score as score
 from .workflows.study import study as study
 
 __version__: str
+from .workflows.fit import fit as fit

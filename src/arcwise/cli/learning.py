@@ -1,6 +1,7 @@
 """The commands that learn."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -44,7 +45,7 @@ def knowledge_options(
 
 
 def table_options(
-    continuous: Annotated[str, Option(help="discretise, or gaussian to keep numbers continuous.")] = "discretise",
+    continuous: Annotated[str | None, Option(help="discretise, or gaussian to keep numbers continuous.")] = None,
     discretise: Annotated[str, Option(help="quantile, width, hartemink, or mdl with --target.")] = "quantile",
     bins: Annotated[int | None, Option(help="Intervals for each number column; by default 3 to 5.")] = None,
     cuts: Annotated[list[str] | None, repeated("--cuts", "COLUMN=40,65", "A column's cut points.")] = None,
@@ -56,7 +57,7 @@ def table_options(
 ) -> dict[str, Any]:
     points = {name: [_cut_point(point) for point in listed(text)] for name, text in assignments("--cuts", cuts).items()}
     return {
-        "continuous": continuous,
+        **({} if continuous is None else {"continuous": continuous}),
         "discretise": discretise,
         "bins": bins,
         "cuts": points or None,
@@ -67,12 +68,30 @@ def table_options(
 
 
 def search_options(
-    method: Annotated[str, Option(help="auto, order, hc or tabu.")] = "auto",
-    score: Annotated[str, Option(help="auto, loglik, aic, bic, k2 or bdeu.")] = "auto",
+    method: Annotated[
+        str, Option(help="auto, order, hc, tabu, anneal, k2, ges, exact, chow-liu, pc, mmhc or rsmax2.")
+    ] = "auto",
+    score: Annotated[str, Option(help="auto, loglik, aic, bic, k2, bdeu, bds, qnml or bge.")] = "auto",
     ess: Annotated[float, Option(help="The prior's weight, in rows.")] = 1.0,
     seed: Seed = 0,
+    time_budget: Annotated[float | None, Option(metavar="SECONDS", help="When to stop searching.")] = None,
+    penalty: Annotated[float | None, Option(help="Multiplies the penalty of aic or bic.")] = None,
+    start: Annotated[Path | None, Option(metavar="MODEL", help="A network whose graph to refine.")] = None,
+    restarts: Annotated[int | None, Option(help="Times to shake the best graph and search again.")] = None,
+    tabu_length: Annotated[int | None, Option(help="How many graphs tabu remembers; by default 10.")] = None,
+    order: Annotated[str | None, Option(metavar="A,B", help="For k2: all variables, causes first.")] = None,
+    alpha: Annotated[float | None, Option(help="The level of independence tests; by default 0.05.")] = None,
+    test: Annotated[str | None, Option(help="g2, chi2 or fisher-z.")] = None,
+    restrict: Annotated[str | None, Option(help="For rsmax2: hiton-pc, mmpc, pc or sparse-candidate.")] = None,
+    maximise: Annotated[str | None, Option(help="For rsmax2: the search among the candidates.")] = None,
+    candidates: Annotated[int | None, Option(help="For sparse-candidate: candidates per variable.")] = None,
 ) -> dict[str, Any]:
-    return {"method": method, "score": score, "ess": ess, "seed": seed}
+    chosen = {name: value for name, value in locals().items() if value is not None}
+    if start is not None:
+        chosen["start"] = aw.read_network(start)
+    if order is not None:
+        chosen["order"] = listed(order)
+    return chosen
 
 
 @with_groups(search=search_options, knowledge=knowledge_options, table=table_options, reading=reading_options)

@@ -10,6 +10,7 @@ from arcwise.model.dag import DAG, Arc, as_arc, spell_arcs
 from arcwise.model.spelling import find_name
 from arcwise.runtime.arrays import Bools
 from arcwise.runtime.errors import ModelError, check_number
+from arcwise.runtime.limits import MAX_PARENTS
 
 
 class Constraints(NamedTuple):
@@ -69,7 +70,7 @@ class Knowledge:
                 members = [number[name] for name in tier]
                 allowed[np.ix_(earlier, members)] = False
                 earlier += members
-        limit = count - 1 if self.max_parents is None else min(self.max_parents, count - 1)
+        limit = min(count - 1, MAX_PARENTS, count if self.max_parents is None else self.max_parents)
         return Constraints(allowed, required, limit)
 
     def record(self) -> dict[str, Any]:

@@ -7,7 +7,9 @@ import numpy as np
 
 from arcwise.model.dataset import Dataset
 from arcwise.runtime.arrays import Array, Bools, Floats
+from arcwise.runtime.errors import TooLargeError
 from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.limits import MAX_TABLE_CELLS
 from arcwise.runtime.tasks import run_tasks, thread_count
 from arcwise.stats.counting import PackedRows, Tally, count_family, max_search_cells, new_tally, pack_rows
 from arcwise.stats.discrete_scores import (
@@ -39,11 +41,11 @@ class Scratch(NamedTuple):
 
 
 class DiscreteScorer:
-    """The scorer of discrete rows without gaps; see `arcwise.stats.scorer.Scorer`."""
+    """The scorer of discrete rows without gaps; see `arcwise.stats.families.Scorer`."""
 
     def __init__(self, dataset: Dataset, rule: Rule) -> None:
         self._packed = pack_rows(dataset)
-        self._rule = rule
+        self._rule, self._cases = rule, float(dataset.cases)
         self.max_cells = max_search_cells(self._packed)
         self.work = dataset.rows * (self._packed.bits.shape[1] + 4) + 1024 * self._packed.bits.shape[1]
         self.threads = thread_count()
@@ -62,10 +64,19 @@ class DiscreteScorer:
 
         run_tasks(fill_share, range(shares))
 
+    def ceiling(self, child: int, combinations: Floats) -> Floats:
+        """No family's fit is above 0, so its score is at most minus its penalty."""
+        bounds, set_variable = np.empty(len(combinations)), self._packed.set_variable
+        cases = 0.0 if child in set_variable else self._cases
+        _ceilings(self._rule, combinations, float(self._packed.sizes[child]), cases, bounds)
+        return bounds
+
     def _fill_share(self, share: int, families: Array, candidates: Bools, scores: Floats) -> None:
         space = self._spaces.get(share) or self._make_space(share, _FIRST_CELLS)
         while cells := _fill(self._packed, self._rule, *space, self.max_cells, families, candidates, scores):
-            space = self._make_space(share, 2 * cells)
+            if cells > MAX_TABLE_CELLS:
+                raise TooLargeError(f"A table of more than {MAX_TABLE_CELLS:,} cells cannot be scored.")
+            space = self._make_space(share, cells + min(cells, self.max_cells))
 
     def _make_space(self, share: int, cells: int) -> tuple[Tally, TermTables, Scratch]:
         tally = new_tally(self._packed, cells)
@@ -113,11 +124,17 @@ def _fill(
     return 0
 
 
+@kernel
+def _ceilings(rule: Rule, combinations: Floats, states: float, cases: float, bounds: Floats) -> None:
+    for index in range(len(bounds)):
+        bounds[index] = -penalty(rule, combinations[index], states, cases)
+
+
 @subkernel
 def _cell_count(packed: PackedRows, family: Array) -> int:
     cells = packed.sizes[family[0]]
     for position in range(family[1]):
-        cells *= packed.sizes[family[2 + position]]
+        cells = min(cells * packed.sizes[family[2 + position]], MAX_TABLE_CELLS + 1)
     return int(cells)
 
 

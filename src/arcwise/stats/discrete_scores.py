@@ -77,13 +77,25 @@ def penalty(rule: Rule, combinations: float, states: float, cases: float) -> flo
 
 @subkernel
 def _regret(cases: float, cells: float) -> float:
-    """The multinomial regret, as Szpankowski and Weinberger (2012) approximate it."""
+    """Give the multinomial regret: exactly for small sizes, and otherwise approximated where bnlearn does."""
     if cells == 1.0:
         return 0.0
+    if cases <= 1.0 or (cases <= 1000.0 and cells <= 100.0):  # Mononen and Myllymäki 2008
+        total, part, step = 1.0, 1.0, 0.0
+        while step < cases and part > 1e-17 * total:
+            part *= (cases - step) * (cells - 1.0 + step) / (cases * (step + 1.0))
+            total, step = total + part, step + 1.0
+        return math.log(total)
+    # Szpankowski's (1998) expansion for few cells, and Szpankowski and Weinberger's (2012) for many.
+    half = 0.5 * cells
+    gammas = math.sqrt(2.0) * cells * math.exp(math.lgamma(half) - math.lgamma(half - 0.5)) / 3.0
+    few = (half - 0.5) * math.log(0.5 * cases) + 0.5 * math.log(math.pi) - math.lgamma(half)
+    few += gammas / math.sqrt(cases)
+    few += ((3.0 + cells * (cells - 2.0) * (2.0 * cells + 1.0)) / 36.0 - 0.5 * gammas**2) / cases
     ratio = cells / cases
     root = 0.5 + 0.5 * math.sqrt(1.0 + 4.0 / ratio)
-    bulk = cases * (math.log(ratio) + (ratio + 2.0) * math.log(root) - 1.0 / root)
-    return bulk - 0.5 * math.log(root + 2.0 / ratio)
+    many = cases * (math.log(ratio) + (ratio + 2.0) * math.log(root) - 1.0 / root)
+    return min(few, many - 0.5 * math.log(root + 2.0 / ratio))
 
 
 @subkernel

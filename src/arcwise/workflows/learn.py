@@ -1,19 +1,28 @@
 """From a table to a graph, and to a network."""
 
+import math
+from collections.abc import Mapping
 from typing import Any, Unpack
 
-from arcwise import __version__
-from arcwise.learning.parameters.estimate import check_table_sizes, estimate_nodes
-from arcwise.learning.structure.graph_score import family_scores
+import numpy as np
+
+from arcwise.learning.parameters.estimate import check_table_sizes
 from arcwise.learning.structure.methods import find_structure
-from arcwise.learning.structure.settings import Settings
+from arcwise.learning.structure.settings import SearchOptions, Settings
 from arcwise.model.dag import DAG
 from arcwise.model.dataset import Dataset
 from arcwise.model.knowledge import Knowledge
 from arcwise.model.network import Network, as_dag
-from arcwise.runtime.errors import check_number
+from arcwise.model.spelling import label_of
+from arcwise.runtime.errors import OptionError, unknown_name
 from arcwise.stats.encoding import TableOptions, encode
+from arcwise.stats.families import family_scores
 from arcwise.stats.scorer import make_scorer
+from arcwise.workflows.fit import fit_dataset
+
+
+class LearningOptions(SearchOptions, TableOptions, total=False):
+    """The further options of `learn` and `learn_structure`."""
 
 
 def learn_structure(
@@ -24,11 +33,24 @@ def learn_structure(
     knowledge: Knowledge | None = None,
     ess: float = 1.0,
     seed: int = 0,
-    **table: Unpack[TableOptions],
+    **options: Unpack[LearningOptions],
 ) -> DAG:
-    """Learn a graph with a node for every column but free text and identifiers."""
-    settings = Settings(method=method, score=score, knowledge=knowledge, ess=ess, seed=seed)
-    return find_structure(encode(data, **table), settings)
+    """Learn a graph, with a node for every column but free text and identifiers.
+
+    Rows with gaps go through structural EM. The result depends on neither the order of the columns nor the
+    number of threads, unless a time budget stops the search.
+
+    Args:
+        data: A pandas, Polars or Arrow frame, or the path of a table.
+        method: auto, order, hc, tabu, anneal, k2, ges, exact, chow-liu, pc, mmhc or rsmax2.
+        score: auto, loglik, aic, bic, k2, bdeu, bds, qnml or bge.
+        knowledge: Arcs to require or forbid, tiers, and a limit on parents.
+        ess: The prior's weight in rows, for bdeu, bds and bge.
+        options: See `SearchOptions` and `TableOptions`.
+    """
+    return _learn(data, {"method": method, "score": score, "knowledge": knowledge, "ess": ess, "seed": seed}, options)[
+        0
+    ]
 
 
 def learn(
@@ -39,35 +61,67 @@ def learn(
     knowledge: Knowledge | None = None,
     ess: float = 1.0,
     seed: int = 0,
-    **table: Unpack[TableOptions],
+    **options: Unpack[LearningOptions],
 ) -> Network:
-    """Learn a graph and fit it."""
-    settings = Settings(method=method, score=score, knowledge=knowledge, ess=ess, seed=seed)
-    dataset = encode(data, **table)
-    return _fit(find_structure(dataset, settings), dataset, ess)
+    """Learn a graph as `learn_structure` does, and estimate its parameters as `fit` does.
+
+    >>> import arcwise as aw
+    >>> net = aw.learn(aw.example("asia"))
+    >>> net.dag.parents("dysp")
+    ('bronc', 'either')
+    """
+    chosen = {"method": method, "score": score, "knowledge": knowledge, "ess": ess, "seed": seed}
+    return fit_dataset(*_learn(data, chosen, options), ess=ess, seed=seed)
 
 
-def fit(dag: DAG | Network, data: Any, *, ess: float = 1.0, **table: Unpack[TableOptions]) -> Network:
-    """Estimate a graph's probability tables."""
-    check_number("ess", ess)
+def score(
+    dag: DAG | Network, data: Any, name: str, *, ess: float = 1.0, penalty: float = 1.0, **table: Unpack[TableOptions]
+) -> float:
+    """Give a graph's score on a table: a natural logarithm on bnlearn's scale, where higher is better.
+
+    `penalty` multiplies that of aic or bic. A Gaussian graph that the rows cannot fit scores minus infinity.
+    """
+    if name == "auto":
+        raise OptionError('"auto" is a choice for learning, not a scale; name a score, such as "bic" or "bdeu".')
     graph = as_dag(dag)
-    return _fit(graph, encode(data, only=graph.nodes, **table), ess)
-
-
-def score(dag: DAG | Network, data: Any, name: str, *, ess: float = 1.0, **table: Unpack[TableOptions]) -> float:
-    """Give a graph's score on a table: a natural logarithm, and higher is better."""
-    graph = as_dag(dag)
-    dataset = encode(data, only=graph.nodes, **table)
+    made = dag.provenance.get("structure", {}) if isinstance(dag, Network) else dag.provenance
+    options: Any = table or made.get("table", {})
+    dataset = encode(data, only=graph.nodes, **({"continuous": "gaussian"} if name == "bge" else {}) | options)
     check_table_sizes(graph, dataset)
-    return float(family_scores(make_scorer(dataset, name, ess=ess), dataset.numbered(graph)).sum())
+    scorer, parents = make_scorer(dataset, name, ess=ess, penalty=penalty), dataset.numbered(graph)
+    if any(dataset.sizes[child] and not dataset.sizes[some].all() for child, some in enumerate(parents)):
+        return -math.inf
+    return float(family_scores(scorer, parents).sum())
 
 
-def _fit(dag: DAG, dataset: Dataset, ess: float) -> Network:
-    check_table_sizes(dag, dataset)
-    provenance = {
-        "arcwise": __version__,
-        "rows": dataset.rows,
-        "ess": float(ess),
-        "structure": dict(dag.provenance),
-    }
-    return Network(estimate_nodes(dag, dataset, ess), undecided=dag.undecided, provenance=provenance)
+def _learn(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tuple[DAG, Dataset]:
+    table = {}
+    for name, value in options.items():
+        if name not in LearningOptions.__annotations__:
+            raise OptionError(str(unknown_name(name, [*chosen, *LearningOptions.__annotations__], "option")))
+        (table if name in TableOptions.__annotations__ else chosen)[name] = value
+    if chosen["score"] == "bge":
+        table.setdefault("continuous", "gaussian")
+    settings = Settings(**chosen)
+    settings.check_together()
+    dataset = encode(data, **table)
+    if dataset.has_gaps:
+        from arcwise.learning.structure.structural_em import structural_em
+
+        dag = structural_em(dataset, settings)
+    else:
+        dag = find_structure(dataset, settings)
+    if not (record := _record(table) if table else None):
+        return dag, dataset
+    provenance = {**dag.provenance, "table": record}
+    return DAG(dag.nodes, dag.arcs, undecided=dag.undecided, provenance=provenance), dataset
+
+
+def _record(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the table options that `fit` should use again, as values that JSON can hold."""
+    record = {name: value for name, value in table.items() if isinstance(value, str | int | np.integer)}
+    if table.get("kinds"):
+        record["kinds"] = {label_of(name): str(kind) for name, kind in table["kinds"].items()}
+    if table.get("cuts"):
+        record["cuts"] = {label_of(name): [*map(label_of, np.atleast_1d(at))] for name, at in table["cuts"].items()}
+    return {name: value for name, value in record.items() if value != encode.__kwdefaults__.get(name)}  # type: ignore[union-attr]

@@ -7,6 +7,7 @@ Ctrl-C all come in between those calls, and no search knows what kind of data it
 """
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,10 +17,10 @@ from arcwise.model.knowledge import Constraints
 from arcwise.runtime.arrays import Array, Bools, Floats, Ints, Words
 from arcwise.runtime.errors import TooLargeError
 from arcwise.runtime.kernel import as_int, kernel, subkernel
-from arcwise.runtime.limits import MAX_CACHE_BYTES, MAX_PARENTS
+from arcwise.runtime.limits import MAX_CACHE_BYTES
 from arcwise.runtime.progress import report_progress
 from arcwise.runtime.seeds import random_bits
-from arcwise.stats.scorer import Scorer
+from arcwise.stats.families import Scorer, family_rows
 
 USED, FILLED, READY, PARENT_LIMIT, OVERFLOWED = range(5)
 
@@ -55,13 +56,16 @@ class Cache(NamedTuple):
 class FamilyScores:
     """A cache with its scorer. Entry v is the family of variable v with no parents."""
 
-    def __init__(self, scorer: Scorer, constraints: Constraints, arc_terms: Floats, tolerance: float) -> None:
+    def __init__(
+        self, scorer: Scorer, constraints: Constraints, arc_terms: Floats, tolerance: float, deadline: float = math.inf
+    ) -> None:
         self.scorer = scorer
         self.constraints = constraints
         self.tolerance = tolerance
         """Gains below this are rounding error."""
+        self.deadline = deadline
         self.variables = len(arc_terms)
-        limit = min(constraints.max_parents, MAX_PARENTS)
+        limit = constraints.max_parents
         counts = np.array([0, 0, 0, limit, 0], np.int64)
         self.cache = Cache(*self._arrays(8 * self.variables, limit), counts, constraints.required, arc_terms)
         _start(self.cache)
@@ -73,12 +77,29 @@ class FamilyScores:
             self._fill()
 
     def entries(self, parents: Sequence[Sequence[int]]) -> Ints:
-        """Give the entry of each variable's family in a graph."""
-        entries = np.arange(self.variables)
+        """Give the entry of each variable's family in a graph. An empty list stands for no arcs."""
         if any(parents):
-            arcs = np.array([(child, parent) for child, some in enumerate(parents) for parent in some], np.int64)
-            self.run(_find_entries, arcs, np.zeros(1, np.int64), entries)
+            return self.lookup(range(self.variables), parents)
+        self.run(_look_up, self.cache.families[:0], self.cache.counts[:0])
+        return np.arange(self.variables)
+
+    def lookup(self, children: Sequence[int], parents: Sequence[Sequence[int]]) -> Ints:
+        """Give the entries of any families, which are then ready."""
+        entries = np.empty(len(children), np.int64)
+        self.run(_look_up, family_rows(children, parents), entries)
         return entries
+
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def is_spent(self) -> bool:
+        """Whether a search that can stop at any point should: time is up, or the cache is half full."""
+        return self.is_late() or 2 * self.cache.counts[USED] > self.max_entries
+
+    def within(self, candidates: Bools) -> "FamilyScores":
+        """Give an empty cache for the same scores, with parents limited to `candidates[child]`."""
+        narrower = self.constraints._replace(allowed=self.constraints.allowed & candidates)
+        return FamilyScores(self.scorer, narrower, self.cache.arc_terms, self.tolerance, self.deadline)
 
     def parents(self, entries: Ints) -> list[list[int]]:
         """Give the graph that one entry for each variable stands for."""
@@ -146,7 +167,7 @@ def _start(cache: Cache) -> None:
 @subkernel
 def arc_key(child: int, parent: int) -> np.uint64:
     """A family's key, or a graph's, is the exclusive or of those of its arcs (Zobrist hashing)."""
-    return random_bits(as_int(child), as_int(parent))
+    return random_bits(child, parent)
 
 
 @subkernel
@@ -156,6 +177,19 @@ def _place_of(cache: Cache, key: np.uint64) -> int:
     while cache.by_key[place] >= 0 and cache.keys[cache.by_key[place]] != key:
         place = (place + 1) & mask
     return place
+
+
+@subkernel
+def _entry_of(cache: Cache, key: np.uint64) -> int:
+    """Find a key's entry, or give it the next free one, whose family the caller must write."""
+    place = _place_of(cache, key)
+    if cache.by_key[place] < 0:
+        if cache.counts[USED] == len(cache.keys):
+            cache.counts[OVERFLOWED] = 1
+            return NO_ROOM
+        cache.keys[cache.counts[USED]], cache.by_key[place] = key, cache.counts[USED]
+        cache.counts[USED] += 1
+    return as_int(cache.by_key[place])
 
 
 @subkernel
@@ -185,14 +219,10 @@ def has_parent(cache: Cache, entry: int, variable: int) -> bool:
 def toggled(cache: Cache, entry: int, variable: int) -> int:
     """Give the entry of the family with `variable` added as a parent, or removed if it is one."""
     old = cache.families[entry]
-    key = cache.keys[entry] ^ arc_key(old[0], variable)
-    place = _place_of(cache, key)
-    if cache.by_key[place] >= 0:
-        return as_int(cache.by_key[place])
-    fresh = cache.counts[USED]
-    if fresh == len(cache.keys):
-        cache.counts[OVERFLOWED] = 1
-        return NO_ROOM
+    used = cache.counts[USED]
+    fresh = _entry_of(cache, cache.keys[entry] ^ arc_key(as_int(old[0]), variable))
+    if fresh != used:
+        return fresh
     new, count, waiting = cache.families[fresh], 0, True
     for position in range(old[1] + 1):
         parent = old[2 + position] if position < old[1] else len(cache.required)
@@ -204,9 +234,7 @@ def toggled(cache: Cache, entry: int, variable: int) -> int:
             new[2 + count] = parent
             count += 1
     new[0], new[1] = old[0], count
-    cache.keys[fresh], cache.by_key[place] = key, fresh
-    cache.counts[USED] += 1
-    return int(fresh)
+    return fresh
 
 
 @subkernel
@@ -234,13 +262,16 @@ def settle(cache: Cache) -> None:
 
 
 @kernel
-def _find_entries(cache: Cache, arcs: Ints, done: Ints, entries: Ints) -> bool:
-    """Add the (child, parent) pairs from `done[0]` on to the families in `entries`."""
+def _look_up(cache: Cache, families: Array, entries: Ints) -> bool:
     settle(cache)
-    for arc in range(done[0], len(arcs)):
-        entry = toggled(cache, entries[arcs[arc, 0]], arcs[arc, 1])
-        if entry == NO_ROOM:
-            return False
-        entries[arcs[arc, 0]] = entry
-        done[0] += 1
-    return bool(cache.counts[READY] == cache.counts[USED])
+    for index in range(len(families)):
+        family = families[index]
+        child = as_int(family[0])
+        key = cache.keys[child]
+        for position in range(family[1]):
+            key ^= arc_key(child, as_int(family[2 + position]))
+        used = cache.counts[USED]
+        entry = entries[index] = _entry_of(cache, key)
+        for position in range(2 + family[1] if entry == used else 0):
+            cache.families[entry, position] = family[position]
+    return bool(cache.counts[READY] == cache.counts[USED] and not cache.counts[OVERFLOWED])

@@ -50,7 +50,7 @@ class Climb(NamedTuple):
 def hill_climb(scores: FamilyScores, start: Ints, *, tabu_length: int = 0) -> Ints:
     """Give the best graph found from `start`. Graphs are given as one cache entry for each variable."""
     climb = Climb(np.array([start, start]), np.zeros(tabu_length + 1, np.uint64), np.array([0, 0, 1]), np.zeros(1))
-    scores.run(_climb, climb, new_ancestry(len(start)), scores.tolerance)
+    scores.run(_climb, climb, new_ancestry(len(start)), scores.tolerance, until=scores.is_late)
     return climb.entries[1]
 
 
@@ -63,14 +63,19 @@ def _climb(cache: Cache, climb: Climb, ancestry: Ancestry, tolerance: float) -> 
             trace_ancestry(cache, entries, ancestry)
             counts[_STALE] = 0
         gain, parent, child, reverse = _best_move(cache, climb, ancestry, tolerance)
-        improves = gain > climb.shortfall[0] + tolerance
-        if child < 0 or (not improves and counts[_IDLE] >= patience):
+        if child < 0 or (gain <= climb.shortfall[0] + tolerance and counts[_IDLE] >= patience):
             return True
         for_child = toggled(cache, entries[child], parent)
         for_parent = toggled(cache, entries[parent], child) if reverse else entries[parent]
         if not (is_ready(cache, for_child) and is_ready(cache, for_parent)):
             _ask_ahead(cache, entries, ancestry, gain, parent, child)
             return False
+        # Rounding in a foreseen gain could lead round in circles; the families' own scores cannot.
+        gain = cache.scores[for_child, 0] - cache.scores[entries[child], 0]
+        gain += cache.scores[for_parent, 0] - cache.scores[entries[parent], 0]
+        improves = gain > climb.shortfall[0] + tolerance
+        if gain == -math.inf or (not improves and counts[_IDLE] >= patience):
+            return True
         if has_parent(cache, entries[child], parent):
             counts[_STALE] = 1
         else:

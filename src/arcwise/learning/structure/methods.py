@@ -1,43 +1,49 @@
-"""Runs the structure learner that the user named."""
+"""From rows without gaps to a graph, by the method that the user named."""
 
-import functools
-import math
+import dataclasses
 
-import numpy as np
-
+from arcwise.learning.structure.directions import KnownDirections
 from arcwise.learning.structure.family_cache import FamilyScores
-from arcwise.learning.structure.hill_climbing import hill_climb
-from arcwise.learning.structure.order_search import order_search
+from arcwise.learning.structure.objective import make_objective
+from arcwise.learning.structure.searches import named_arcs, run_search, start_graph
 from arcwise.learning.structure.settings import Settings
-from arcwise.model.dag import DAG, Arc
+from arcwise.model.dag import DAG
 from arcwise.model.dataset import Dataset
-from arcwise.model.equivalence import reversible_arcs
 from arcwise.model.knowledge import Constraints, Knowledge
-from arcwise.stats.scorer import make_scorer
+
+_NOTHING_KNOWN = Knowledge()
 
 
 def find_structure(dataset: Dataset, settings: Settings) -> DAG:
-    count = len(dataset.names)
-    constraints = (settings.knowledge or Knowledge()).constraints(dataset.names)
-    scorer = make_scorer(dataset, "bic" if settings.score == "auto" else settings.score, ess=settings.ess)
-    tolerance = 1e-9 + 1e-12 * dataset.cases * math.log(dataset.cases + 1)
-    scores = FamilyScores(scorer, constraints, np.zeros((count, count)), tolerance)
-    required = [np.flatnonzero(row).tolist() for row in constraints.required] if constraints.required.any() else []
-    start = required if settings.start is None else dataset.numbered(settings.start)
-    found = hill_climb(scores, scores.entries(start), tabu_length=10 * (settings.method == "tabu"))
-    if settings.method in ("auto", "order"):
-        found = order_search(scores, found, seed=settings.seed, patience=6 * count)
     names = dataset.names
-    arcs = [
-        (names[parent], name) for name, parents in zip(names, scores.parents(found), strict=True) for parent in parents
-    ]
-    undecided = functools.partial(_undecided, dataset.number_of, constraints)
-    return DAG(dataset.column_order, arcs, undecided=undecided, provenance=settings.record())
+    constraints = (settings.knowledge or _NOTHING_KNOWN).constraints(names)
+    if settings.method == "pc":
+        from arcwise.learning.structure.pc import pc_stable
+
+        parents, open_arcs = pc_stable(dataset, constraints, alpha=settings.alpha, test=settings.test)
+        undecided = [(names[parent], names[child]) for parent, child in open_arcs]
+        return DAG(dataset.column_order, named_arcs(names, parents), undecided=undecided, provenance=settings.record())
+    known = KnownDirections(dataset, constraints, settings.order)
+    arcs = named_arcs(names, _maximise(dataset, constraints, settings, known))
+    return DAG(dataset.column_order, arcs, undecided=known.undecided, provenance=settings.record())
 
 
-def _undecided(number: dict[str, int], constraints: Constraints, dag: DAG) -> list[Arc]:
-    def is_known(arc: Arc) -> bool:
-        parent, child = number[arc[0]], number[arc[1]]
-        return bool(constraints.required[child, parent] or not constraints.allowed[parent, child])
+def _maximise(
+    dataset: Dataset, constraints: Constraints, settings: Settings, known: KnownDirections
+) -> list[list[int]]:
+    restrict = {"mmhc": "mmpc", "rsmax2": settings.restrict}.get(settings.method)
+    if restrict not in (None, "sparse-candidate"):
+        from arcwise.learning.structure.restriction import candidate_parents
 
-    return reversible_arcs(dag, is_known)
+        kept = candidate_parents(dataset, constraints, restrict=str(restrict), alpha=settings.alpha, test=settings.test)
+        constraints = constraints._replace(allowed=constraints.allowed & kept)
+    scores = make_objective(dataset, constraints, settings)
+    if restrict != "sparse-candidate":
+        return scores.parents(run_search(scores, dataset, settings, known))
+    from arcwise.learning.structure.sparse_candidate import sparse_candidate
+
+    def search_from(within: FamilyScores, parents: list[list[int]]) -> list[list[int]]:
+        start = DAG(dataset.names, named_arcs(dataset.names, parents))
+        return within.parents(run_search(within, dataset, dataclasses.replace(settings, start=start), known))
+
+    return sparse_candidate(scores, start_graph(scores, dataset, settings.start), settings.candidates, search_from)

@@ -12,7 +12,7 @@ import numpy as np
 from arcwise.learning.structure.ancestry import Ancestry, new_ancestry, trace_ancestry
 from arcwise.learning.structure.family_cache import (
     NO_ROOM,
-    USED,
+    READY,
     Cache,
     FamilyScores,
     has_parent,
@@ -55,12 +55,10 @@ def order_search(scores: FamilyScores, start: Ints, *, seed: int, patience: int)
     state = Ordering(ancestry.order, position, start.copy(), np.ones(count, np.bool_), passed)
     counts = np.array([0, 0, patience, _DRAW])
     rebuilds = Rebuilds(start.copy(), np.ones(count, np.bool_), members, counts, new_stream(seed, "order"))
-
-    def out_of_room() -> bool:
-        return bool(counts[_REBUILDS] and 2 * scores.cache.counts[USED] > scores.max_entries)
-
-    scores.run(_search, state, rebuilds, ancestry, scores.tolerance, until=out_of_room)
-    return rebuilds.best
+    scores.run(_search, state, rebuilds, ancestry, scores.tolerance, until=scores.is_spent)
+    # A search that was stopped early may be in the middle of a gain.
+    is_ready = state.entries.max() < scores.cache.counts[READY]
+    return max(rebuilds.best, state.entries, key=scores.total) if is_ready else rebuilds.best
 
 
 @kernel

@@ -38,7 +38,10 @@ class Ordering(NamedTuple):
 @subkernel
 def best_parents(cache: Cache, entry: int, position: Ints, bound: int, tolerance: float) -> int:
     """Climb from a family until no parent is worth removing, nor adding from the positions below `bound`."""
+    before = LACKING
     while is_ready(cache, entry):
+        if before != LACKING and not cache.scores[entry, 0] > cache.scores[before, 0]:
+            return before  # The gain was only rounding.
         gains, choice, most = cache.gains[entry], -1, tolerance
         if cache.scores[entry, 1] > tolerance:
             for variable in range(len(gains)):
@@ -46,7 +49,7 @@ def best_parents(cache: Cache, entry: int, position: Ints, bound: int, tolerance
                     choice, most = variable, gains[variable] + tolerance
         if choice < 0:
             return entry
-        entry = toggled(cache, entry, choice)
+        before, entry = entry, toggled(cache, entry, choice)
     return LACKING
 
 
