@@ -6,6 +6,8 @@ from .files.tables.read import read_table as read_table
 from .files.tables.write import write_table as write_table
 from .inference.engine import Inference as Inference
 from .inference.sampling import sample as sample
+from .inference.sensitivity import sensitivity as sensitivity
+from .inference.sensitivity_result import Sensitivity as Sensitivity
 from .model.column import Kind as Kind
 from .model.comparison import compare_graphs as compare_graphs
 from .model.comparison import shd as shd

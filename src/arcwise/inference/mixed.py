@@ -64,6 +64,12 @@ class MixedEngine:
         results = self._answer(evidence, Request(JOINT, variables)).results
         return results.means[0], results.spreads[0] + np.tril(results.spreads[0], -1).T
 
+    def families(self, evidence: Evidence) -> tuple[float, dict[str, Floats]]:
+        """Give `log_probability`, and the flat posterior of each discrete node's family."""
+        names = list(self._solver.discrete_number)
+        results, counts, _ = self._solve(evidence, Request(JOINT, names))
+        return float(results.log_likelihoods[0]) + evidence.log_scale, dict(zip(names, counts, strict=False))
+
     def most_probable(self, evidence: Evidence, variables: Sequence[str]) -> Explanation:
         """Give the best joint states of the discrete variables, with all else summed or integrated out.
 

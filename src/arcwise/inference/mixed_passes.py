@@ -108,7 +108,7 @@ def run_rows(model: Regressions, rows: Rows, results: Results, work: Work, start
     factors, question, tree, space, pieces = work.factors, work.question, work.tree, work.space, work.pieces
     variables, own, spent = len(factors.sizes), len(factors.table_starts) - 1 - len(pieces.piece), 0.0
     mode, spare = results.mode, len(factors.tables) - factors.table_starts[own]
-    counted = mode == JOINT or mode == EXPECTATIONS
+    counted = JOINT <= mode <= EXPECTATIONS
     for row in range(start, stop):
         _load(rows, row, work)
         find_pieces(model, pieces, mode == JOINT)

@@ -73,7 +73,7 @@ def test_a_combination_with_few_rows_or_none_borrows_from_the_others():
     assert node.slopes[1] == pytest.approx(node.slopes[0])
     assert node.variance[1] == pytest.approx(node.variance[0])
     assert node.intercept[1] != pytest.approx(node.intercept[0])
-    assert [node.intercept[2], node.variance[2]] == pytest.approx([overall.intercept, overall.variance])
+    assert [node.intercept[2], node.variance[2]] == pytest.approx([float(overall.intercept), float(overall.variance)])
 
 
 def test_constants_get_a_small_variance_and_no_slope():
