@@ -4,6 +4,7 @@ Commands reach the library through the package's lazy names, so that `--help` st
 """
 
 import gc
+import os
 import re
 import sys
 from typing import Annotated
@@ -13,7 +14,7 @@ import typer
 import arcwise as aw
 from arcwise.cli import learning, questions, rows, sensitivity, study, tables
 from arcwise.cli.output import printable
-from arcwise.cli.status import showing_status
+from arcwise.cli.status import clear_progress, showing_status
 from arcwise.runtime.errors import ArcwiseError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -31,7 +32,7 @@ for _module in (learning, questions, rows, sensitivity, tables, study):
 
 # The library's messages name options as Python spells them.
 _KEYWORD = re.compile(
-    r'\b(decimal|day_first|sheet|header|separator|encoding|gaps|method|score|continuous)=\[?("[^"]*"|\w*)\]?'
+    r'\b(decimal|day_first|sheet|header|separator|encoding|gaps|method|score|continuous|discretise|target)=\[?("[^"]*"|\w*)\]?'
 )
 _KINDS = re.compile(r'\bkinds=\{"([^"]*)": "(\w+)"\}')
 
@@ -62,6 +63,7 @@ def run() -> None:
     """Run the command as a process."""
     # Start-up makes many objects and little garbage, and tearing them all down at the end is wasted time.
     gc.set_threshold(200_000)
+    sys.unraisablehook = _end_if_interrupted
     status = main(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
@@ -105,6 +107,14 @@ def in_command_terms(message: str) -> str:
     return _KEYWORD.sub(flag, _KINDS.sub(r'--kind "\1=\2"', printable(message))).replace("max_parents", "--max-parents")
 
 
+def _end_if_interrupted(lost: "sys.UnraisableHookArgs") -> None:
+    """A Ctrl-C within one of the compiler's callbacks cannot be raised, and leaves the compiler broken."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        clear_progress()
+        os._exit(_fail("Interrupted.", INTERRUPTED))
+    sys.__unraisablehook__(lost)
+
+
 def _fail(message: str, status: int) -> int:
-    print(message, file=sys.stderr)
+    print(message, file=sys.stderr, flush=True)
     return status

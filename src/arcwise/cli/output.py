@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,7 @@ from rich.cells import cell_len
 
 import arcwise as aw
 from arcwise.cli.status import clear_progress
+from arcwise.runtime.errors import FileError
 from arcwise.runtime.notices import notify
 
 if TYPE_CHECKING:
@@ -27,14 +29,11 @@ def printable(text: str) -> str:
 
 
 def show(*lines: str) -> None:
-    clear_progress()
-    encoding = sys.stdout.encoding or "utf-8"
-    print("\n".join(map(printable, lines)).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    _emit("\n".join(map(printable, lines)) + "\n")
 
 
 def show_json(value: Any) -> None:
-    clear_progress()
-    print(json_text(value), end="", flush=True)
+    _emit(json_text(value))
 
 
 def json_text(value: Any) -> str:
@@ -92,13 +91,27 @@ def deliver_rows(frame: "pd.DataFrame", output: Path | None, as_json: bool) -> N
     elif output is None:
         from arcwise.files.tables.write import table_text
 
-        clear_progress()
         text = table_text(frame)
-        if sys.stdout.isatty():
+        if sys.stdout is not None and sys.stdout.isatty():
             show(*text.splitlines())
         else:
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.flush()
+            _emit(text, "utf-8")
+
+
+def _emit(text: str, encoding: str | None = None) -> None:
+    """Write in the given encoding, or the terminal's. A closed pipe is left to Typer, which ends quietly."""
+    clear_progress()
+    if sys.stdout is None:
+        raise FileError("Cannot print the result: standard output is closed.")
+    try:
+        sys.stdout.buffer.write(text.encode(encoding or sys.stdout.encoding, "backslashreplace"))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest of the buffer again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise FileError(f"Cannot print the result: {error.strerror}.") from None
 
 
 def _finite(value: Any) -> Any:
