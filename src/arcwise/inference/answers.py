@@ -1,6 +1,7 @@
 """What a question gives back. Each is a dict that cannot be changed, and that says how it was found."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -95,7 +96,12 @@ class Explanation(_Answer[Any]):
 
     @property
     def probability(self) -> float:
-        return math.exp(self.log_probability)
+        return from_logarithm(self.log_probability)
 
     def __repr__(self) -> str:
         return f"<probability {self.probability:.4g}: {dict(self)}>"
+
+
+def from_logarithm(logarithm: float) -> float:
+    """A density can be too large for a float."""
+    return math.exp(logarithm) if logarithm < math.log(sys.float_info.max) else math.inf

@@ -87,6 +87,13 @@ class Solver:
             self._idle.append((domains, usual, space))
         return log_probability
 
+    def narrowed(self, question: Question) -> Domains | None:
+        """Give the states that the evidence and the tables' zeros leave, or None if a variable has none."""
+        domains = new_domains(self.factors)
+        observe(self.factors, question, domains)
+        possible = not self.has_zeros.any() or narrow(self.factors, question, self.has_zeros, domains)
+        return domains if possible else None
+
     def best_tree(self, question: Question, domains: Domains | None = None, eagerness: int = 1) -> Tree:
         """Give a tree made for this question alone."""
         if domains is None:
@@ -106,6 +113,13 @@ class Solver:
 
     def run(self, question: Question, domains: Domains, tree: Tree, space: Space, job: Pass) -> float:
         """Propagate in plain numbers, and again in logarithms if those prove too small."""
+        found = self.run_once(question, domains, tree, space, job)
+        if math.isnan(found):
+            return self.run_once(question, domains, tree, space, job._replace(logarithmic=True))
+        return found
+
+    def run_once(self, question: Question, domains: Domains, tree: Tree, space: Space, job: Pass) -> float:
+        """Propagate as `job` says. The result is NaN if plain numbers are too small."""
         factors, variables = self.logarithms if job.logarithmic else self.factors, len(self.names)
         steps = variables + 1 if question.maximised.any() else 2 * variables + 1
         if tree.totals[WORK] < _INTERRUPTIBLE_ABOVE:
@@ -117,8 +131,6 @@ class Solver:
                 if not math.isfinite(found):
                     break
                 report_progress("Passing messages", step, steps)
-        if math.isnan(found):
-            return self.run(question, domains, tree, space, job._replace(logarithmic=True))
         return found
 
     def _improve(
