@@ -42,7 +42,8 @@ def plot_study(summary: "pd.DataFrame", path: PathLike | None = None, *, measure
     learners = summary[["method", "score"]].drop_duplicates().sort_values("method", key=_by_first_sight, kind="stable")
     height = 0.9 + 0.13 * len(learners) + 0.2 * learners["method"].nunique()
     figure = Figure((max(1 + 3.2 * len(sizes), 6.5), 0.9 + height * len(networks)), layout="constrained")
-    panels = figure.subplots(len(networks), len(sizes), sharex="row", sharey=True, squeeze=False)
+    spacing = {"wspace": 0.05, "hspace": 0.06}
+    panels = figure.subplots(len(networks), len(sizes), sharex="row", sharey=True, squeeze=False, gridspec_kw=spacing)
     # Each method's scores lie together, with a space before the next method.
     learners["place"] = (1 + 1.2 * (learners["method"] != learners["method"].shift())).cumsum()
     marks: dict[str, Any] = {}
@@ -78,7 +79,7 @@ def _draw_panel(panel: "Axes", cells: "pd.DataFrame", scores: list[str], measure
     for _, places in list(cells.groupby("method", sort=False)["place"])[1::2]:
         panel.axhspan(places.min() - 1.1, places.max() + 1.1, color="0.95", zorder=0, lw=0)
     panel.grid(axis="x", color="0.87")
-    panel.locator_params(axis="x", nbins=5)
+    panel.locator_params(axis="x", nbins=6)
     panel.ticklabel_format(axis="x", scilimits=(-3, 4), useMathText=True, useOffset=False)
     panel.set_axisbelow(True)
     panel.tick_params(axis="y", length=0)

@@ -15,6 +15,7 @@ from arcwise.model.dag import DAG
 from arcwise.model.dataset import Dataset
 from arcwise.model.equivalence import equivalence_class
 from arcwise.model.network import Network
+from arcwise.model.variable import Variable
 from arcwise.runtime.arrays import Codes, Floats, Ints
 from arcwise.runtime.seeds import stream_key
 from arcwise.stats.held_out import held_out_log_likelihoods
@@ -34,7 +35,6 @@ class Trials:
     def __init__(self, net: Network, learners: list[Settings], fresh_rows: int, ess: float, seed: int) -> None:
         self._net, self._learners, self._ess, self._seed = net, learners, ess, seed
         self._fresh = _draw(net, fresh_rows, stream_key(seed, "fresh rows"))
-        self._true_class = equivalence_class(net.dag)
         self._fresh_scores: dict[Family, float] = {}
         self._scoring = threading.Lock()
         count = len(net.nodes)
@@ -54,30 +54,31 @@ class Trials:
         # Searches break ties by name, and a network's own names may favour the truth.
         order = np.random.default_rng(key).permutation(len(sample.names))
         disguised = _renumbered(sample, order)
-        true_name = {alias: sample.names[number] for alias, number in zip(disguised.names, order.tolist(), strict=True)}
         found, seconds = [], []
         for settings in self._learners:
             seeded = dataclasses.replace(settings, seed=key)
             start = time.thread_time()
-            found.append(find_structure(disguised, seeded).arcs)
+            found.append(find_structure(disguised, seeded))
             seconds.append(time.thread_time() - start)
-        graphs = {arcs: DAG(sample.names, [(true_name[a], true_name[b]) for a, b in arcs]) for arcs in found}
-        measured = dict(zip(graphs, self._measure(list(graphs.values()), sample), strict=True))
-        return np.array([(*measured[arcs], taken) for arcs, taken in zip(found, seconds, strict=True)])
+        graphs = {dag.arcs: dag for dag in found}
+        aliases = [disguised.names[place] for place in order.argsort().tolist()]
+        measured = dict(zip(graphs, self._measure(list(graphs.values()), aliases, sample), strict=True))
+        return np.array([(*measured[dag.arcs], taken) for dag, taken in zip(found, seconds, strict=True)])
 
-    def _measure(self, dags: list[DAG], sample: Dataset) -> list[tuple[float, float, float, float]]:
-        """Graphs from one sample share most of their families, so each family is measured once."""
+    def _measure(self, dags: list[DAG], aliases: list[str], sample: Dataset) -> list[tuple[float, ...]]:
+        """Measure graphs in which the sample's variables go by `aliases`. A family that they share is measured once."""
+        number = {alias: position for position, alias in enumerate(aliases)}
+        graphs = [[tuple(sorted([number[each] for each in dag.parents(alias)])) for alias in aliases] for dag in dags]
         places: dict[Family, int] = {}
-        members = [
-            [places.setdefault(family, len(places)) for family in enumerate(map(tuple, sample.numbered(dag)))]
-            for dag in dags
-        ]
+        members = np.array([[places.setdefault(each, len(places)) for each in enumerate(graph)] for graph in graphs])
         scores = self._scores_on_fresh_rows(list(places))[members].sum(axis=1)
         if sample.numbers:
-            fits = [self._predict(dag, sample) for dag in dags]
+            fits = np.array([self._predict(graph, sample) for graph in graphs])
         else:
             fits = held_out_log_likelihoods(sample, self._fresh, _packed(list(places)), self._ess)[members].sum(axis=1)
-        comparisons = [compare_graphs(dag, self._true_class) for dag in dags]
+        alias_of = dict(zip(sample.names, aliases, strict=True))
+        truth = equivalence_class(DAG(aliases, [(alias_of[a], alias_of[b]) for a, b in self._net.dag.arcs]))
+        comparisons = [compare_graphs(dag, truth) for dag in dags]
         return [(each.shd, each.f1, score, fit) for each, score, fit in zip(comparisons, scores, fits, strict=True)]
 
     def _scores_on_fresh_rows(self, families: list[Family]) -> Floats:
@@ -91,8 +92,13 @@ class Trials:
                 self._fresh_scores.update(zip(new, scores[np.arange(len(new)), packed[:, 0]].tolist(), strict=True))
         return np.array([self._fresh_scores[family] for family in families])
 
-    def _predict(self, dag: DAG, sample: Dataset) -> float:
-        return float("nan") * len(estimate_nodes(dag, sample, self._ess))
+    def _predict(self, graph: list[tuple[int, ...]], sample: Dataset) -> float:
+        """Give the fresh rows' log-likelihood under a graph with continuous variables."""
+        from arcwise.inference.rows import RowEngine
+
+        names = sample.names
+        dag = DAG(names, [(names[parent], name) for name, some in zip(names, graph, strict=True) for parent in some])
+        return float(RowEngine(Network(estimate_nodes(dag, sample, self._ess))).row_log_likelihoods(self._fresh).sum())
 
 
 def _draw(net: Network, rows: int, seed: int) -> Dataset:
@@ -111,9 +117,7 @@ def _renumbered(dataset: Dataset, order: Ints) -> Dataset:
     """Give the variables that `order` lists. Each name gets its new number in front, so that they sort so."""
     old = order.tolist()
     names = tuple(f"{new:05} {dataset.names[number]}" for new, number in enumerate(old))
-    domains = tuple(
-        dataclasses.replace(dataset.variables[number], name=name) for name, number in zip(names, old, strict=True)
-    )
+    domains = tuple(Variable(name, dataset.variables[number].states) for name, number in zip(names, old, strict=True))
     numbers = {new: dataset.numbers[number] for new, number in enumerate(old) if number in dataset.numbers}
     return Dataset(names, domains, dataset.sizes[order], dataset.codes[order], names, numbers)
 
