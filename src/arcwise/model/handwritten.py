@@ -6,7 +6,7 @@
 ...     "slip": noisy_or({("wet", "yes"): 0.3}, leak=0.01),
 ... })
 >>> net.dag.arcs
-(('rain', 'wet'), ('wet', 'slip'))
+(('wet', 'slip'), ('rain', 'wet'))
 """
 
 import itertools

@@ -29,7 +29,8 @@ def test_a_graph_comes_back_from_networkx(make):
     net = make()
     graph = aw.to_networkx(net)
     back = aw.from_networkx(graph)
-    assert (back.nodes, back.arcs, back.undecided) == (net.dag.nodes, net.dag.arcs, net.dag.undecided)
+    assert (back.nodes, back.undecided) == (net.dag.nodes, net.dag.undecided)
+    assert all(back.parents(name) == net.dag.parents(name) for name in back.nodes)
     assert all(graph.nodes[name]["states"] == net.states(name) for name in graph)
     assert aw.from_networkx(aw.to_networkx(net.dag)) == net.dag
 

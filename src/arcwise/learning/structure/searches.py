@@ -18,7 +18,7 @@ from arcwise.runtime.errors import DataError, ModelError, TooLargeError, quoted
 from arcwise.runtime.limits import check_table_size
 from arcwise.runtime.seeds import stream_key
 
-_REBUILDS_PER_VARIABLE = 6
+_REBUILDS, _REBUILDS_PER_VARIABLE = 200, 5
 _MORE_WITH_A_BUDGET = 20
 
 
@@ -63,8 +63,8 @@ def _search_locally(scores: FamilyScores, start: Ints, settings: Settings, seed:
     found = hill_climb(scores, start, tabu_length=settings.tabu_length if settings.search == "tabu" else 0)
     if settings.search in ("hc", "tabu"):
         return found
-    effort = _REBUILDS_PER_VARIABLE * (1 if settings.time_budget is None else _MORE_WITH_A_BUDGET)
-    return order_search(scores, found, seed=seed, patience=effort * len(start))
+    effort = 1 if settings.time_budget is None else _MORE_WITH_A_BUDGET
+    return order_search(scores, found, seed=seed, patience=effort * (_REBUILDS + _REBUILDS_PER_VARIABLE * len(start)))
 
 
 def start_graph(scores: FamilyScores, dataset: Dataset, start: DAG | Network | None) -> Ints:
