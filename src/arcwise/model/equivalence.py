@@ -8,10 +8,13 @@ the same way in all of them is compelled; Meek's (1995) four rules find these fr
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from arcwise.model.dag import DAG, Arc, as_arc
 from arcwise.model.network import Network, as_dag
 from arcwise.runtime.errors import ModelError, unknown_name
+
+Node = TypeVar("Node", str, int)
 
 
 @dataclass(frozen=True, init=False)
@@ -43,35 +46,43 @@ class EquivalenceClass:
         return "\n".join(f"{one} {mark} {other}" for (one, other), mark in sorted(links))
 
 
-class PartialGraph:
+class PartialGraph(Generic[Node]):
     """A graph whose edges are being given directions."""
 
-    def __init__(self, nodes: Iterable[str], edges: Iterable[Arc]) -> None:
-        self.adjacent: dict[str, set[str]] = {node: set() for node in nodes}
+    def __init__(self, nodes: Iterable[Node], edges: Iterable[tuple[Node, Node]]) -> None:
+        self.adjacent: dict[Node, set[Node]] = {node: set() for node in nodes}
         for one, other in edges:
             self.adjacent[one].add(other)
             self.adjacent[other].add(one)
         self.neighbours = {node: set(others) for node, others in self.adjacent.items()}
         """The far ends of each node's undirected edges."""
-        self.parents: dict[str, set[str]] = {node: set() for node in self.adjacent}
+        self.parents: dict[Node, set[Node]] = {node: set() for node in self.adjacent}
 
-    def direct(self, parent: str, child: str) -> None:
+    def direct(self, parent: Node, child: Node) -> None:
         self.neighbours[parent].discard(child)
         self.neighbours[child].discard(parent)
         self.parents[child].add(parent)
 
-    def is_implied(self, parent: str, child: str) -> bool:
+    def remove(self, one: Node, other: Node) -> None:
+        """Take out a link. An arc stays on record in `parents`."""
+        for near, far in ((one, other), (other, one)):
+            self.adjacent[near].discard(far)
+            self.neighbours[near].discard(far)
+
+    def is_implied(self, parent: Node, child: Node) -> bool:
         """Whether the other direction of this edge would force a cycle or a new v-structure."""
         above, shared = self.parents[child], self.neighbours[parent]
         if not self.parents[parent] <= self.adjacent[child]:
             return True
+        if not above:
+            return False
         if any(parent in self.parents[middle] for middle in above):
             return True
         if any(b not in self.adjacent[a] for a, b in itertools.combinations(above & shared, 2)):
             return True
         return any((self.parents[middle] & shared) - self.adjacent[child] for middle in above & self.adjacent[parent])
 
-    def propagate(self, candidates: Iterable[Arc]) -> None:
+    def propagate(self, candidates: Iterable[tuple[Node, Node]]) -> None:
         """Direct each of the candidate arcs that Meek's rules imply, until none is left that they do."""
         waiting, changed = list(candidates), True
         while changed:

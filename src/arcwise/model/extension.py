@@ -6,8 +6,8 @@ is adjacent to. Its edges are directed into it, it is set aside, and so on. Any 
 
 import heapq
 
-from arcwise.model.dag import DAG, Arc
-from arcwise.model.equivalence import EquivalenceClass, PartialGraph
+from arcwise.model.dag import DAG
+from arcwise.model.equivalence import EquivalenceClass, Node, PartialGraph
 from arcwise.runtime.errors import ModelError, quoted
 
 
@@ -24,16 +24,7 @@ def extend_to_dag(equivalence_class: EquivalenceClass) -> DAG:
     graph = PartialGraph(nodes, arcs | equivalence_class.edges)
     for arc in arcs:
         graph.direct(*arc)
-    chosen: list[Arc] = []
-    waiting = list(nodes)
-    while waiting:
-        node = heapq.heappop(waiting)
-        if node in graph.adjacent and _can_come_last(graph, node):
-            chosen += [(neighbour, node) for neighbour in graph.neighbours[node]]
-            for other in graph.adjacent.pop(node):
-                graph.adjacent[other].discard(node)
-                graph.neighbours[other].discard(node)
-                heapq.heappush(waiting, other)
+    chosen = choose_directions(graph)
     if graph.adjacent:
         raise ModelError(
             f"No DAG extends this graph: any directions among {quoted(sorted(graph.adjacent))} make a cycle "
@@ -42,8 +33,33 @@ def extend_to_dag(equivalence_class: EquivalenceClass) -> DAG:
     return DAG(nodes, sorted([*arcs, *chosen]), undecided=chosen)
 
 
-def _can_come_last(graph: PartialGraph, node: str) -> bool:
-    adjacent, neighbours = graph.adjacent[node], graph.neighbours[node]
-    if not adjacent - neighbours <= graph.parents[node]:
-        return False
-    return all(adjacent - {neighbour} <= graph.adjacent[neighbour] for neighbour in neighbours)
+def choose_directions(graph: PartialGraph[Node], *, force: bool = False) -> list[tuple[Node, Node]]:
+    """Give an arc for each edge, taking nodes out of `graph.adjacent` as they are settled.
+
+    Nodes are left there if the graph has no extension. With `force`, and arcs that form no cycle, the work goes
+    on from the node that makes the fewest new v-structures.
+    """
+    chosen: list[tuple[Node, Node]] = []
+    waiting = sorted(graph.adjacent)
+    while graph.adjacent and (waiting or force):
+        if waiting:
+            node = heapq.heappop(waiting)
+            if node not in graph.adjacent or not _is_sink(graph, node) or _new_v_structures(graph, node):
+                continue
+        else:
+            _, node = min((_new_v_structures(graph, sink), sink) for sink in graph.adjacent if _is_sink(graph, sink))
+        chosen += [(neighbour, node) for neighbour in graph.neighbours[node]]
+        for other in list(graph.adjacent[node]):
+            graph.remove(node, other)
+            heapq.heappush(waiting, other)
+        del graph.adjacent[node]
+    return chosen
+
+
+def _is_sink(graph: PartialGraph[Node], node: Node) -> bool:
+    return len(graph.adjacent[node]) == len(graph.neighbours[node]) + len(graph.parents[node])
+
+
+def _new_v_structures(graph: PartialGraph[Node], node: Node) -> int:
+    """Count those that directing every edge into the node would make; one of two edges counts twice."""
+    return sum(len(graph.adjacent[node] - graph.adjacent[neighbour]) - 1 for neighbour in graph.neighbours[node])

@@ -6,11 +6,11 @@ then independent in every distribution that the graph can hold (Geiger, Verma an
 """
 
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from arcwise.model.dag import DAG
 from arcwise.model.network import Network, as_dag
-from arcwise.model.spelling import find_name
+from arcwise.model.spelling import find_name, label_of
 from arcwise.runtime.errors import OptionError, quoted
 
 Names = str | Iterable[str]
@@ -25,7 +25,7 @@ def d_separated(dag: DAG | Network, x: Names, y: Names, given: Names = ()) -> bo
     """
     graph = as_dag(dag)
     nodes = dict.fromkeys(graph.nodes)
-    starts, ends, known = (set(listed_names(names, nodes, "node")) for names in (x, y, given))
+    starts, ends, known = ({find_name(name, nodes, "node") for name in as_names(names)} for names in (x, y, given))
     check_apart(starts, ends, known)
     # Shachter's (1998) Bayes ball. A ball that comes down onto a given node bounces back up to its parents.
     frontier = [(node, True) for node in starts]
@@ -54,10 +54,10 @@ def markov_blanket(dag: DAG | Network, name: str) -> frozenset[str]:
     return frozenset(graph.parents(node)).union(children, *map(graph.parents, children)) - {node}
 
 
-def listed_names(names: Names | None, known: Collection[str], noun: str) -> tuple[str, ...]:
-    """Give one name or several as `known` spells them, each once."""
+def as_names(names: Names | None) -> tuple[str, ...]:
+    """Give one name or several as a tuple, each once."""
     several = () if names is None else names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    return tuple(dict.fromkeys(find_name(name, known, noun) for name in several))
+    return tuple(dict.fromkeys(map(label_of, several)))
 
 
 def check_apart(*groups: Iterable[str]) -> None:
