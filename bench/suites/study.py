@@ -15,7 +15,8 @@ from bench.suites.process import COMMAND
 from bench.tables import duration, heading, row
 
 NETWORKS = ("asia", "insurance")
-GRID = {"rows": "100,500,1000", "methods": "hc,tabu,mmhc,rsmax2"}
+SIZES = "100,500,1000"
+METHODS = "hc,tabu,mmhc,rsmax2"
 SCORES = "k2,bdeu,bdeu(ess=10),aic,bic"
 
 
@@ -25,7 +26,7 @@ def study(seed, repeats=100, peer_repeats=25):
         files = [Path(folder, f"{name}.bif") for name in NETWORKS]
         for file in files:
             aw.write_network(network(file.stem), file)
-        line = [COMMAND, "study", *files, *(f"--{key}={value}" for key, value in GRID.items()), f"--scores={SCORES}"]
+        line = [COMMAND, "study", *files, f"--rows={SIZES}", f"--methods={METHODS}", f"--scores={SCORES}"]
         subprocess.run([*line, "--repeats=1"], check=True, capture_output=True)
         start = time.perf_counter()
         done = subprocess.run(
@@ -33,10 +34,8 @@ def study(seed, repeats=100, peer_repeats=25):
         )
         seconds = time.perf_counter() - start
     ours = pd.DataFrame(json.loads(done.stdout))
-    peer = {
-        name: measure("bnlearn", "study.loop", net=network(name), repeats=peer_repeats, seed=seed, limit=600, **GRID)
-        for name in NETWORKS
-    }
+    options = {"sizes": SIZES, "methods": METHODS, "repeats": peer_repeats, "seed": seed}
+    peer = {name: measure("bnlearn", "study.loop", net=network(name), limit=600, **options) for name in NETWORKS}
     ours["peer"] = [
         peer[cell.network]["found"][f"{cell.rows} {cell.method} {cell.score}"] for cell in ours.itertuples()
     ]

@@ -1,7 +1,7 @@
 # The study's loop in bnlearn. It only samples, learns and takes the SHD: it is spared the other measures.
 source(file.path(Sys.getenv("BENCH_TOOLS"), "timing.R"))
 
-loop <- function(rows, methods, repeats, seed) {
+loop <- function(sizes, methods, repeats, seed) {
   set.seed(as.integer(seed))
   net <- read.bif("net.bif")
   truth <- bn.net(net)
@@ -11,7 +11,7 @@ loop <- function(rows, methods, repeats, seed) {
   )
   totals <- c()
   start <- Sys.time()
-  for (size in as.integer(strsplit(rows, ",")[[1]])) for (turn in seq_len(as.integer(repeats))) {
+  for (size in as.integer(strsplit(sizes, ",")[[1]])) for (turn in seq_len(as.integer(repeats))) {
     drawn <- rbn(net, size)
     drawn <- drawn[sample(ncol(drawn))]
     for (method in strsplit(methods, ",")[[1]]) for (score in names(scores)) {

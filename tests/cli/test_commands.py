@@ -21,7 +21,7 @@ def asia(command):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_help_gives_an_example(command, name):
-    assert f"arcwise {name} " in command(name, "--help").out.split("Example:")[1]
+    assert f"arcwise {name} " in command(name, "--help").out.partition("Example")[2]
 
 
 def test_version(command):

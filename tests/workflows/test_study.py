@@ -99,6 +99,11 @@ def test_continuous_networks_are_recovered_and_predicted(mixed):
     assert np.isnan(row.bde_mean) == mixed
 
 
+def test_a_learner_that_does_not_suit_a_network_is_named_with_it():
+    with pytest.raises(aw.ArcwiseError, match=r'^mixed: The method "pc" failed.*"a"'):
+        run({"mixed": collider(mixed=True)}, methods="pc")
+
+
 def test_files_of_one_name_are_told_apart(tmp_path):
     paths = [tmp_path / name for name in ("net.bif", "net.json", "other.bif.gz")]
     for path in paths:

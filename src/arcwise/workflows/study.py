@@ -1,8 +1,11 @@
 """A simulation study: how well do methods and scores recover networks that are known?"""
 
+import functools
+import itertools
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from arcwise.files.disk import PathLike
 from arcwise.files.networks.formats import read_network
 from arcwise.learning.structure.settings import Settings
 from arcwise.model.network import Network
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ArcwiseError, OptionError, check_number
 from arcwise.runtime.tasks import run_tasks
 from arcwise.workflows.examples import example_network
@@ -56,23 +60,28 @@ def study(
         check_number(option, count, least=1, whole=True)
     check_number("ess", ess, above=True)
     learners = _learners(_listed("methods", methods), _listed("scores", scores), ess, seed)
-    prepared = {}
+    prepared, summary = {}, []
     for name, net in _named(networks).items():
-        try:
+        with _naming(name):
             prepared[name] = Trials(net, list(learners.values()), int(fresh_rows), ess, seed)
-        except ArcwiseError as error:
-            raise type(error)(f"{name}: {error}") from None
-    summary = []
-    for name, trials in prepared.items():
-        for size in map(int, sizes):
-            measured = np.array(run_tasks(lambda n: trials.run(size, n), range(repeats), f"{name}, {size:,} rows"))  # noqa: B023
-            for (method, score), values in zip(learners, measured.swapaxes(0, 1), strict=True):
-                cell = {"network": name, "rows": size, "method": method, "score": score, "repeats": int(repeats)}
-                summary.append(cell | _moments(values))
+    for (name, trials), size in itertools.product(prepared.items(), map(int, sizes)):
+        with _naming(name):
+            measured = run_tasks(functools.partial(trials.run, size), range(repeats), f"{name}, {size:,} rows")
+        for (method, score), values in zip(learners, np.stack(measured, axis=1), strict=True):
+            cell = {"network": name, "rows": size, "method": method, "score": score, "repeats": int(repeats)}
+            summary.append(cell | _moments(values))
     return pd.DataFrame(summary)
 
 
-def _moments(values: Any) -> dict[str, float]:
+@contextmanager
+def _naming(network: str) -> Iterator[None]:
+    try:
+        yield
+    except ArcwiseError as error:
+        raise type(error)(f"{network}: {error}") from None
+
+
+def _moments(values: Floats) -> dict[str, float]:
     """Summarise an array of (repeats, measures)."""
     moments = {}
     for measure, column in zip(MEASURES, values.T, strict=True):

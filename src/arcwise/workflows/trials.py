@@ -17,6 +17,7 @@ from arcwise.model.equivalence import equivalence_class
 from arcwise.model.network import Network
 from arcwise.model.variable import Variable
 from arcwise.runtime.arrays import Codes, Floats, Ints
+from arcwise.runtime.errors import ArcwiseError
 from arcwise.runtime.seeds import stream_key
 from arcwise.stats.held_out import held_out_log_likelihoods
 from arcwise.stats.scorer import make_scorer
@@ -45,7 +46,7 @@ class Trials:
         few = np.argsort(self._fresh.sizes)[np.linspace(0, count - 1, min(count, _WARM_UP_VARIABLES)).astype(int)]
         small = _renumbered(_draw(net, _WARM_UP_ROWS, seed), few)
         for settings in learners:
-            find_structure(small, settings)
+            _learn(small, settings)
 
     def run(self, rows: int, repeat: int) -> Floats:
         """Give (learners, measures) for one sample, which depends on the seed, its size and its number alone."""
@@ -58,7 +59,7 @@ class Trials:
         for settings in self._learners:
             seeded = dataclasses.replace(settings, seed=key)
             start = time.thread_time()
-            found.append(find_structure(disguised, seeded))
+            found.append(_learn(disguised, seeded))
             seconds.append(time.thread_time() - start)
         graphs = {dag.arcs: dag for dag in found}
         aliases = [disguised.names[place] for place in order.argsort().tolist()]
@@ -99,6 +100,16 @@ class Trials:
         names = sample.names
         dag = DAG(names, [(names[parent], name) for name, some in zip(names, graph, strict=True) for parent in some])
         return float(RowEngine(Network(estimate_nodes(dag, sample, self._ess))).row_log_likelihoods(self._fresh).sum())
+
+
+def _learn(disguised: Dataset, settings: Settings) -> DAG:
+    try:
+        return find_structure(disguised, settings)
+    except ArcwiseError as error:
+        message = str(error)
+        for alias in disguised.names:
+            message = message.replace(alias, alias.partition(" ")[2])
+        raise type(error)(f'The method "{settings.method}" failed. {message}') from None
 
 
 def _draw(net: Network, rows: int, seed: int) -> Dataset:
