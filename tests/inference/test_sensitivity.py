@@ -131,7 +131,7 @@ def test_the_result_is_frozen_and_reads_well():
     assert result._repr_html_().count("<table") == 3
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.posterior = 0
-    result.parameters.drop(columns="swing", inplace=True)
+    del result.parameters["swing"]
     assert "swing" in result.parameters
 
 

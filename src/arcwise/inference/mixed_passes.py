@@ -8,8 +8,6 @@ that no float can hold, and yet the ratios of such densities decide the answer.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from arcwise.inference.domains import Domains, observe
 from arcwise.inference.factors import Factors, Question
 from arcwise.inference.junction_tree import MESSAGE_CELLS, NONE, OFFSETS, Tree, build_tree
@@ -23,7 +21,6 @@ from arcwise.inference.mixed_pieces import (
     MAX_PIECE_WORK,
     SLOPES,
     Pieces,
-    Regressions,
     choose_cell,
     combination,
     covariance,
@@ -35,8 +32,9 @@ from arcwise.inference.mixed_pieces import (
     solve_piece,
 )
 from arcwise.inference.propagation import Pass, Space, propagate
+from arcwise.inference.regressions import Regressions
 from arcwise.runtime.arrays import Codes, Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.runtime.seeds import uniform_at
 
 POSTERIORS, JOINT, EXPECTATIONS, DRAWS, BEST = range(5)
@@ -95,7 +93,8 @@ class Work(NamedTuple):
     counts: Floats
     """Laid out as the factors' tables. Those of the network's own factors add up over rows."""
     sums: Floats
-    """Laid out by `sum_starts`: expected products, below the diagonal, which add up over rows."""
+    """For each node and combination, the lower half of a square: the expected products of 1 and the family."""
+    sum_starts: Ints
     marginals: Floats
     """(all states,)"""
     noise: Floats
@@ -109,6 +108,8 @@ def run_rows(model: Regressions, rows: Rows, results: Results, work: Work, start
     variables, own, spent = len(factors.sizes), len(factors.table_starts) - 1 - len(pieces.piece), 0.0
     mode, spare = results.mode, len(factors.tables) - factors.table_starts[own]
     counted = JOINT <= mode <= EXPECTATIONS
+    # A literal True has a type of its own, for which the kernels below would be compiled again.
+    yes = start < stop
     for row in range(start, stop):
         _load(rows, row, work)
         find_pieces(model, pieces, mode == JOINT)
@@ -117,15 +118,15 @@ def run_rows(model: Regressions, rows: Rows, results: Results, work: Work, start
         if needs[CELLS] > spare or needs[EFFORT] > MAX_PIECE_WORK or needs[HIDDEN] >= len(pieces.system):
             return row
         observe(factors, question, work.domains)
-        effort = build_tree(factors, question, work.domains, tree, np.bool_(True))
+        effort = build_tree(factors, question, work.domains, tree, yes)
         if effort > most or tree.totals[MESSAGE_CELLS] > len(space.up) or tree.totals[OFFSETS] > len(space.offsets):
             return row
         _write_factors(model, work, own)
         counts = work.counts[: len(work.counts) if counted or len(results.listed) else 0]
         weight = rows.weights[row] if mode == EXPECTATIONS else 1.0
-        job = Pass(np.bool_(True), weight, 0 if counted else own, counts, work.marginals)
+        job = Pass(yes, weight, 0 if counted else own, counts, work.marginals)
         steps = variables + 1 if mode >= DRAWS else 2 * variables + 1
-        found = propagate(factors, question, work.domains, tree, space, job, np.int64(0), steps)  # type: ignore[arg-type]
+        found = propagate(factors, question, work.domains, tree, space, job, as_int(0), steps)
         results.log_likelihoods[row] = found
         if found > -math.inf and mode < DRAWS:
             _collect(model, results, work, row, own)
@@ -167,9 +168,7 @@ def _write_factors(model: Regressions, work: Work, own: int) -> None:
         for cell in range(start, factors.table_starts[own + first + 1]):
             choose_cell(factors, own + first, cell - start, pieces.states)
             work.counts[cell] = 0.0
-            factors.tables[cell] = (
-                solve_piece(model, factors.sizes, pieces, first) if pieces.piece[first] == first else 0.0
-            )
+            factors.tables[cell] = solve_piece(model, pieces, first) if pieces.piece[first] == first else 0.0
 
 
 @subkernel
@@ -191,7 +190,7 @@ def _collect(model: Regressions, results: Results, work: Work, row: int, own: in
             if weight > 0.0:
                 total += weight
                 choose_cell(factors, own + first, cell - start, pieces.states)
-                solve_piece(model, factors.sizes, pieces, first)
+                solve_piece(model, pieces, first)
                 invert(pieces, fill_piece(pieces, first, work.noise))
                 if results.mode == EXPECTATIONS:
                     _add_products(model, results, work, first, weight)
@@ -223,16 +222,18 @@ def _mix(results: Results, pieces: Pieces, row: int, first: int, weight: float, 
 def _add_products(model: Regressions, results: Results, work: Work, first: int, weight: float) -> None:
     pieces, node = work.pieces, first
     while node != END:
-        family = model.family[model.family_starts[node] : model.family_starts[node + 1]]
-        side = len(family) + 1
-        start = model.sum_starts[node] + side * side * combination(model, work.factors.sizes, pieces.states, node)
+        parents = model.parents[model.parent_starts[node] : model.parent_starts[node + 1]]
+        side = len(parents) + 2
+        start = work.sum_starts[node] + side * side * combination(model, pieces.states, node)
         work.sums[start] += weight
-        for one in range(len(family)):
-            line, apart = start + (one + 1) * side, pieces.filled[family[one]] - results.centres[family[one]]
+        for row in range(len(parents) + 1):
+            one, line = parents[row] if row < len(parents) else node, start + (row + 1) * side
+            apart = pieces.filled[one] - results.centres[one]
             work.sums[line] += weight * apart
-            for other in range(one + 1):
-                product = apart * (pieces.filled[family[other]] - results.centres[family[other]])
-                work.sums[line + other + 1] += weight * (product + covariance(pieces, family[one], family[other]))
+            for column in range(row + 1):
+                other = parents[column] if column < len(parents) else node
+                product = apart * (pieces.filled[other] - results.centres[other])
+                work.sums[line + column + 1] += weight * (product + covariance(pieces, one, other))
         node = pieces.following[node]
 
 
@@ -282,19 +283,19 @@ def _input_at_states(work: Work, source: int) -> float:
 @subkernel
 def _choose_values(model: Regressions, results: Results, work: Work, place: int) -> None:
     """Fill the pieces, and then the variables with nothing observed below them."""
-    pieces, sizes = work.pieces, work.factors.sizes
+    pieces = work.pieces
     for node in range(len(pieces.piece)):
         if results.mode == DRAWS and math.isnan(pieces.values[node]):
             radius = math.sqrt(-2.0 * math.log(1.0 - uniform_at(results.key, place + 2 * node)))
             work.noise[node] = radius * math.cos(2.0 * math.pi * uniform_at(results.key, place + 2 * node + 1))
     for node in range(len(pieces.piece)):
         if pieces.piece[node] == node and math.isnan(pieces.values[node]):
-            solve_piece(model, sizes, pieces, node)
+            solve_piece(model, pieces, node)
             fill_piece(pieces, node, work.noise)
     for node in range(len(pieces.piece)):
         if pieces.piece[node] == END and math.isnan(pieces.values[node]):
-            at, start = first_term(model, sizes, pieces.states, node), model.family_starts[node]
+            at, start = first_term(model, pieces.states, node), model.parent_starts[node]
             value = model.terms[at + INTERCEPT] + model.terms[at + DEVIATION] * work.noise[node]
-            for link in range(start, model.family_starts[node + 1] - 1):
-                value += model.terms[at + SLOPES + link - start] * pieces.filled[model.family[link]]
+            for link in range(start, model.parent_starts[node + 1]):
+                value += model.terms[at + SLOPES + link - start] * pieces.filled[model.parents[link]]
             pieces.filled[node] = value

@@ -10,13 +10,12 @@ it. No covariance is ever inverted, so a nearly deterministic node does no harm.
 """
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from arcwise.inference.factors import Factors, Question
-from arcwise.model.nodes import GaussianNode
+from arcwise.inference.regressions import Regressions
 from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.kernel import subkernel
 
@@ -30,24 +29,10 @@ MAX_PIECE_WORK = 2**31
 """Those combinations, each times the square of its piece's number of variables."""
 
 END = -1
-INTERCEPT, DEVIATION, LOG_SCALE, SLOPES = range(4)
+INTERCEPT, DEVIATION, SLOPES = range(3)
 CELLS, EFFORT, HIDDEN, WORST = range(4)
 
-
-class Regressions(NamedTuple):
-    """Gaussian nodes as flat arrays, numbered with parents first. Each `_starts` is (nodes + 1,)."""
-
-    family: Ints
-    """Each node's continuous parents, and then the node."""
-    family_starts: Ints
-    switches: Ints
-    """Each node's discrete parents, by their numbers in the factors."""
-    switch_starts: Ints
-    terms: Floats
-    """For each node and combination: INTERCEPT, DEVIATION, LOG_SCALE and the SLOPES."""
-    term_starts: Ints
-    sum_starts: Ints
-    """Places in an array with a square over 1 and the family, for each node and combination."""
+_LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
 class Pieces(NamedTuple):
@@ -76,30 +61,6 @@ class Pieces(NamedTuple):
     """CELLS and EFFORT in all, the most HIDDEN variables in a piece, and the WORST piece."""
 
 
-def flatten_regressions(nodes: Sequence[GaussianNode], discrete: Mapping[str, int]) -> Regressions:
-    """Lay out nodes that are listed with parents first, given the numbers of the discrete variables."""
-    number = {node.name: position for position, node in enumerate(nodes)}
-    families = [[number[each.name] for each in (*node.continuous_parents, node.variable)] for node in nodes]
-    switches = [[discrete[parent.name] for parent in node.discrete_parents] for node in nodes]
-    terms = []
-    for node in nodes:
-        leading = np.stack([node.intercept, np.sqrt(node.variance), np.log(2 * math.pi * node.variance) / 2], -1)
-        terms.append(np.concatenate([leading, node.slopes], -1).ravel())
-
-    def starts(lengths: Sequence[int]) -> Ints:
-        return np.cumsum([0, *lengths], dtype=np.int64)
-
-    return Regressions(
-        np.array([member for family in families for member in family], np.int64),
-        starts([len(family) for family in families]),
-        np.array([parent for parents in switches for parent in parents], np.int64),
-        starts([len(parents) for parents in switches]),
-        np.concatenate([np.empty(0), *terms]),
-        starts([len(each) for each in terms]),
-        starts([node.variance.size * (len(family) + 1) ** 2 for node, family in zip(nodes, families, strict=True)]),
-    )
-
-
 def new_pieces(continuous: int, discrete: int) -> Pieces:
     slots = min(continuous, MAX_PIECE_VARIABLES) + 1
     values, filled = np.empty((2, continuous))
@@ -119,9 +80,9 @@ def find_pieces(model: Regressions, pieces: Pieces, tied: bool) -> None:
     for node in range(len(piece) - 1, -1, -1):
         if piece[node] == END:
             continue
-        for link in range(model.family_starts[node], model.family_starts[node + 1] - 1):
-            if math.isnan(pieces.values[model.family[link]]):
-                _join(piece, node, model.family[link])
+        for link in range(model.parent_starts[node], model.parent_starts[node + 1]):
+            if math.isnan(pieces.values[model.parents[link]]):
+                _join(piece, node, model.parents[link])
         if tied and pieces.wanted[node] and math.isnan(pieces.values[node]):
             _join(piece, node, max(node, last_wanted))
             last_wanted = node
@@ -187,45 +148,45 @@ def choose_cell(factors: Factors, factor: int, cell: int, states: Ints) -> None:
 
 
 @subkernel
-def combination(model: Regressions, sizes: Ints, states: Ints, node: int) -> int:
+def combination(model: Regressions, states: Ints, node: int) -> int:
     found = 0
     for link in range(model.switch_starts[node], model.switch_starts[node + 1]):
-        found = found * sizes[model.switches[link]] + states[model.switches[link]]
+        found = found * model.sizes[model.switches[link]] + states[model.switches[link]]
     return found
 
 
 @subkernel
-def first_term(model: Regressions, sizes: Ints, states: Ints, node: int) -> int:
+def first_term(model: Regressions, states: Ints, node: int) -> int:
     """Give the place in `terms` of a node's regression for these states."""
-    width = SLOPES + model.family_starts[node + 1] - model.family_starts[node] - 1
-    return int(model.term_starts[node] + width * combination(model, sizes, states, node))
+    width = SLOPES + model.parent_starts[node + 1] - model.parent_starts[node]
+    return int(model.term_starts[node] + width * combination(model, states, node))
 
 
 @subkernel
-def solve_piece(model: Regressions, sizes: Ints, pieces: Pieces, first: int) -> float:
+def solve_piece(model: Regressions, pieces: Pieces, first: int) -> float:
     """Fill in `system` for the states at hand, and give the log-density of the piece's observations."""
     system, node, hidden, log_density = pieces.system, first, 0, 0.0
     while node != END:
-        row, at = pieces.slot[node], first_term(model, sizes, pieces.states, node)
-        hidden, start, stop = max(hidden, row), model.family_starts[node], model.family_starts[node + 1]
+        row, at = pieces.slot[node], first_term(model, pieces.states, node)
+        hidden, start, stop = max(hidden, row), model.parent_starts[node], model.parent_starts[node + 1]
         for column in range(hidden + 1):
             system[row, column] = 0.0
         precision, constant = 1.0 / model.terms[at + DEVIATION], -model.terms[at + INTERCEPT]
-        for link in range(start, stop):
-            member = model.family[link]
+        for link in range(start, stop + 1):
+            member = model.parents[link] if link < stop else node
             slope = 1.0 if member == node else -model.terms[at + SLOPES + link - start]
             if math.isnan(pieces.values[member]):
                 system[row, pieces.slot[member]] = slope * precision
             else:
                 constant += slope * pieces.values[member]
         system[row, 0] = constant * precision
-        log_density -= model.terms[at + LOG_SCALE]
+        log_density += math.log(precision) - _LOG_ROOT_TWO_PI
         if row == 0:
             _rotate_in(system, hidden)
             log_density -= 0.5 * system[0, 0] ** 2
         node = pieces.following[node]
     for row in range(1, hidden + 1):
-        log_density += 0.5 * math.log(2 * math.pi) - math.log(system[row, row])
+        log_density += _LOG_ROOT_TWO_PI - math.log(system[row, row])
     return -math.inf if math.isnan(log_density) else log_density
 
 

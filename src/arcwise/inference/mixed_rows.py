@@ -64,7 +64,7 @@ class MixedRows:
         results, counts, flat = solver.solve(rows, request)
         _check_possible(results)
         sums = {}
-        for node, part in zip(solver.continuous, np.split(flat, solver.model.sum_starts[1:-1]), strict=False):
+        for node, part in zip(solver.continuous, flat, strict=True):
             side = len(node.continuous_parents) + 2
             lower = part.reshape(-1, side, side)
             sums[node.name] = lower + np.tril(lower, -1).transpose(0, 2, 1)

@@ -19,10 +19,10 @@ from arcwise.inference.mixed_pieces import (
     MAX_PIECE_VARIABLES,
     MAX_PIECE_WORK,
     WORST,
-    flatten_regressions,
     new_pieces,
 )
 from arcwise.inference.propagation import new_space
+from arcwise.inference.regressions import flatten_regressions
 from arcwise.model.network import Network
 from arcwise.model.nodes import DiscreteNode, GaussianNode
 from arcwise.model.variable import Variable
@@ -58,7 +58,8 @@ class Solution(NamedTuple):
     results: Results
     counts: list[Floats]
     """For JOINT and EXPECTATIONS, the flat posterior of each discrete node's family, then of each further table."""
-    sums: Floats
+    sums: list[Floats]
+    """For EXPECTATIONS, each continuous node's part of `Work.sums`."""
 
 
 class MixedSolver:
@@ -70,8 +71,11 @@ class MixedSolver:
         self.continuous = [node for node in nodes if isinstance(node, GaussianNode)]
         self.discrete_number = {node.name: number for number, node in enumerate(self.discrete)}
         self.continuous_number = {node.name: number for number, node in enumerate(self.continuous)}
-        self.model = flatten_regressions(self.continuous, self.discrete_number)
         self._factors = flatten(self.discrete)
+        numbers = self.discrete_number | self.continuous_number
+        self._model = flatten_regressions(self.continuous, self._factors.sizes, numbers)
+        squares = [node.variance.size * (len(node.continuous_parents) + 2) ** 2 for node in self.continuous]
+        self._sum_starts = np.cumsum([0, *squares], dtype=np.int64)
         switches = [node for node in self.continuous if node.shape]
         scopes = [[self.discrete_number[parent.name] for parent in node.discrete_parents] for node in switches]
         married = with_factors(self._factors, scopes, [np.ones(node.shape) for node in switches])
@@ -91,12 +95,13 @@ class MixedSolver:
 
         parts = run_tasks(run, blocks, activity) if len(blocks) > 1 else [run((0, count))]
         counts = [sum(tables[1:], tables[0]) for tables in zip(*(part[0] for part in parts), strict=True)]
-        return Solution(results, counts, np.sum([part[1] for part in parts], axis=0))
+        sums = np.sum([part[1] for part in parts], axis=0)
+        return Solution(results, counts, np.split(sums, self._sum_starts[1:-1]) if len(sums) else [])
 
     def _run_block(self, rows: Rows, request: Request, results: Results, start: int, stop: int) -> Work:
         work, row = self._new_work(request), start
         while row < stop:
-            reached = run_rows(self.model, rows, results, work, row, stop, _WORTH_PLANNING)
+            reached = run_rows(self._model, rows, results, work, row, stop, _WORTH_PLANNING)
             if reached == row:
                 work = self._with_room_for_pieces(work, request)
                 solver = Solver(work.factors, list(self.discrete_number), work.tree.order)
@@ -105,7 +110,7 @@ class MixedSolver:
                 if effort > _WORTH_PLANNING:
                     tree = solver.best_tree(work.question)
                 work = work._replace(space=solver.make_room(tree, work.space))
-                reached = run_rows(self.model, rows, results, work._replace(tree=tree), row, row + 1, math.inf)
+                reached = run_rows(self._model, rows, results, work._replace(tree=tree), row, row + 1, math.inf)
             row = reached
             if row < stop:
                 report_progress("Passing messages", row - start, stop - start)
@@ -142,7 +147,7 @@ class MixedSolver:
         factors = with_factors(self._factors, scopes, [table for _, table in request.factors])
         with np.errstate(divide="ignore"):
             factors = factors._replace(
-                scopes=np.concatenate([factors.scopes, self.model.switches]),
+                scopes=np.concatenate([factors.scopes, self._model.switches]),
                 scope_starts=np.append(factors.scope_starts, np.full(continuous, factors.scope_starts[-1])),
                 tables=np.concatenate([np.log(factors.tables), np.zeros(continuous + _SPARE_CELLS)]),
                 table_starts=np.append(factors.table_starts, np.full(continuous, factors.table_starts[-1])),
@@ -164,7 +169,8 @@ class MixedSolver:
             new_space(factors, _SPARE_CELLS, 8 * _SPARE_CELLS),
             pieces,
             np.zeros(len(factors.tables)),
-            np.zeros(self.model.sum_starts[-1] if request.mode == EXPECTATIONS else 0),
+            np.zeros(self._sum_starts[-1] if request.mode == EXPECTATIONS else 0),
+            self._sum_starts,
             np.empty(factors.state_starts[-1]),
             np.zeros(continuous),
         )

@@ -88,9 +88,16 @@ def test_constants_get_a_small_variance_and_no_slope():
 
 @pytest.mark.parametrize(
     ("column", "formula", "culprits"),
-    [("y", "0.3 * z", '"y".* of "z",'), ("z", "7 * x + 1", '"z".* of "x",'), ("y", "x - z", '"y".* of "x", "z",')],
+    [("y", "0.3 * z", '"y".* of "z",'), ("z", "7 * x + 1", '"z".* of "x",')],
 )
-def test_a_column_that_follows_from_others_is_an_error_naming_them(column, formula, culprits):
+def test_a_multiple_of_another_column_is_an_error_naming_both(column, formula, culprits):
     frame = table()
     with pytest.raises(aw.DataError, match=culprits):
         fitted(frame.assign(**{column: frame.eval(formula)}))
+
+
+def test_an_exact_total_of_its_parents_gets_one_small_variance():
+    frame = table()
+    node = fitted(frame.assign(y=frame.x + frame.z))
+    assert node.slopes == pytest.approx(np.ones((3, 2)))
+    assert 0 < node.variance.min() == node.variance.max() < 1e-10

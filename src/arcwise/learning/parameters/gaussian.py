@@ -20,9 +20,11 @@ from arcwise.stats.family_tables import cell_numbers, informative_weights
 
 # A share of the variance this small is rounding error in the sums of products.
 _NOTHING_LEFT = 1e-13
-# A variable without any noise gets this share of its scale as its standard deviation.
+# No deviation is below this share of its variable's scale, even for a constant or an exact total of others.
 _LEAST_NOISE = 1e-6
 _ENOUGH_FREEDOM = 1 - 1e-9
+# Fewer rounded numbers than this can lie on a line by chance.
+_ROWS_FOR_A_LINE = 5
 
 
 class Moments(NamedTuple):
@@ -80,7 +82,11 @@ def family_moments(variable: Variable, parents: Sequence[Variable], dataset: Dat
         for other in range(at + 1):
             with np.errstate(over="ignore"):
                 products[:, at, other] = products[:, other, at] = total(columns[at] * columns[other])
-    return Moments(counts / dataset.copies, means, products / dataset.copies)
+    moments = Moments(counts / dataset.copies, means, products / dataset.copies)
+    _check_columns(
+        [member.name for member in (*parents, variable) if member.continuous], moments, len(cells) // dataset.copies
+    )
+    return moments
 
 
 def node_from_moments(variable: Variable, parents: Sequence[Variable], moments: Moments) -> GaussianNode:
@@ -90,14 +96,10 @@ def node_from_moments(variable: Variable, parents: Sequence[Variable], moments: 
     combinations at once. One with no rows takes the regression that ignores the discrete parents.
     """
     counts, means, products = moments
-    names = [member.name for member in (*parents, variable) if member.continuous]
-    if not np.isfinite(products).all():
-        raise DataError(f"The values of {quoted(names)} are too large to square. Use a larger unit.")
     rows, centre, overall = _merged(moments)
     if not rows > 0:
         raise DataError(f'No row shows "{variable.name}" as it arises by itself, so it cannot be fitted.')
-    _check_independent(names, float(rows), overall)
-    scale = math.sqrt(overall[-1, -1] / rows) or abs(centre[-1]) or 1.0
+    scale = math.sqrt((products[:, -1, -1].sum() or overall[-1, -1]) / rows) or abs(centre[-1]) or 1.0
     slopes, residuals, ranks = _regress(np.concatenate([products, [products.sum(axis=0), overall]]))
     freedom = np.append(counts - 1, [np.maximum(counts - 1, 0).sum(), rows - 1]) - ranks
     solved = freedom >= _ENOUGH_FREEDOM
@@ -106,10 +108,10 @@ def node_from_moments(variable: Variable, parents: Sequence[Variable], moments: 
         slopes[-1], variances[-1] = 0, overall[-1, -1] / (rows - 1 if rows >= 2 else rows)
     if not solved[-2]:
         slopes[-2], variances[-2] = slopes[-1], variances[-1]
-    variances[-2:] = np.where(variances[-2:] > 0, variances[-2:], (_LEAST_NOISE * scale) ** 2)
     source = np.where(solved[:-2], np.arange(len(counts)), np.where(counts > 0, -2, -1))
     # Rows that fit exactly are joined by one imaginary row with the pooled variance.
     variance = np.where(variances[source] > 0, variances[source], variances[-2] / np.maximum(freedom[:-2] + 1, 1))
+    variance = np.maximum(variance, (_LEAST_NOISE * scale) ** 2)
     through = np.where(counts[:, None] > 0, means, centre)
     intercept = through[:, -1] - (slopes[source] * through[:, :-1]).sum(axis=1)
     packed = np.concatenate([counts[:, None], means, products.reshape(len(counts), -1)], axis=1)
@@ -143,14 +145,16 @@ def _regress(products: Floats) -> tuple[Floats, Floats, Floats]:
     return swept[:, :-1, -1], np.where(residuals > _NOTHING_LEFT * products[:, -1, -1], residuals, 0), ranks
 
 
-def _check_independent(names: list[str], rows: float, products: Floats) -> None:
-    """Refuse a column that follows exactly from others, unless the rows are so few that it is bound to."""
-    for last in range(1, len(names) if rows >= len(names) + 1 else 0):
-        slopes, residuals, _ = _regress(products[None, : last + 1, : last + 1])
-        if products[last, last] > 0 and residuals[0] == 0:
-            shares = slopes[0] ** 2 * products.diagonal()[:last] / products[last, last]
-            others = [name for name, share in zip(names, shares, strict=False) if share > _NOTHING_LEFT]
-            raise DataError(
-                f'The column "{names[last]}" is an exact linear function of {quoted(others)}, '
-                "so they have no joint Gaussian density. Leave one of them out."
-            )
+def _check_columns(names: list[str], moments: Moments, rows: int) -> None:
+    """Refuse one quantity in two units. A total beside its parts is common and harmless, and passes."""
+    if not np.isfinite(moments.products).all():
+        raise DataError(f"The values of {quoted(names)} are too large to square. Use a larger unit.")
+    products = _merged(moments).products
+    lengths = np.sqrt(products.diagonal())
+    alike = np.triu(np.abs(products) > (1 - _NOTHING_LEFT) * np.outer(lengths, lengths), 1)
+    if rows >= _ROWS_FOR_A_LINE and alike.any():
+        one, other = np.argwhere(alike)[0]
+        raise DataError(
+            f'The column "{names[other]}" is a multiple of "{names[one]}", give or take a constant, '
+            "so they have no joint Gaussian density. Leave one of them out."
+        )
