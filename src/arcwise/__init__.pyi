@@ -41,6 +41,10 @@ from .workflows.examples import example as example
 from .workflows.examples import example_network as example_network
 from .workflows.fit import update as update
 from .workflows.impute import impute as impute
+from .workflows.independence import Blanket as Blanket
+from .workflows.independence import IndependenceTest as IndependenceTest
+from .workflows.independence import independence_test as independence_test
+from .workflows.independence import learn_blanket as learn_blanket
 from .workflows.learn import learn as learn
 from .workflows.learn import learn_structure as learn_structure
 from .workflows.learn import score as score

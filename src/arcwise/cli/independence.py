@@ -33,7 +33,7 @@ def blanket(
     target = table.pop("target")
     if target is None:
         raise OptionError("Name the column whose blanket is wanted, with --target COLUMN.")
-    found = aw.learn_blanket(aw.read_table(data, **reading), target, alpha=alpha, test=test, **_suited(table, test))
+    found = aw.learn_blanket(aw.read_table(data, **reading), target, alpha=alpha, test=test, **table)
     if as_json:
         show_json(dataclasses.asdict(found))
     elif len(found):
@@ -63,16 +63,11 @@ def independence(
     """
     frame = aw.read_table(data, **reading)
     names = [name for text in given or () for name in ([text] if text in frame.columns else listed(text))]
-    result = aw.independence_test(frame, x, y, names, test=test, **_suited(table, test))
+    result = aw.independence_test(frame, x, y, names, test=test, **table)
     if as_json:
         show_json(dataclasses.asdict(result))
     else:
         show(str(result))
-
-
-def _suited(table: dict[str, Any], test: str) -> dict[str, Any]:
-    """The flag's default would overrule the library, which keeps numbers continuous for Fisher's z."""
-    return {option: value for option, value in table.items() if (option, test) != ("continuous", "fisher-z")}
 
 
 COMMANDS: Commands = [blanket, independence]

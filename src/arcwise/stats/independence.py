@@ -68,7 +68,8 @@ def choose_test(dataset: Dataset, test: str) -> str:
     if labels and numbers:
         raise DataError(
             f"No test takes both labels ({quoted(labels)}) and continuous numbers ({numbers}). Cut the numbers into "
-            f'intervals with continuous="discretise", or if the labels are numbers, say kinds={{"{labels[0]}": "number"}}.'
+            'intervals with continuous="discretise", or if the labels are numbers, '
+            f'say kinds={{"{labels[0]}": "number"}}.'
         )
     if labels:
         raise OptionError(

@@ -12,6 +12,7 @@ from arcwise.learning.structure.subset_walk import prepare_testing
 from arcwise.model.dataset import GAP, Dataset
 from arcwise.model.separation import Names, as_names, check_apart
 from arcwise.model.spelling import find_name
+from arcwise.runtime.arrays import Bools
 from arcwise.runtime.errors import DataError, OptionError, quoted
 from arcwise.runtime.notices import notify
 from arcwise.stats.encoding import TableOptions, encode
@@ -81,6 +82,8 @@ def independence_test(
     (x,), (y,), known = as_names(x), as_names(y), as_names(given)
     check_apart([x], [y], known)
     whole = encode(data, only=[x, y, *known], **_suited(table, test))
+    if twice := [name for name in (x, y, *known) if name not in whole.number_of]:
+        raise OptionError(f"{quoted(twice)} is named again in another spelling; name each variable once.")
     chosen = choose_test(whole, test)
     dataset = _complete_rows(whole)
     numbers = [dataset.number_of[name] for name in (x, y, *known)]
@@ -123,7 +126,7 @@ def _suited(table: TableOptions, test: str) -> TableOptions:
     return {"continuous": "gaussian", **table} if test == "fisher-z" else table
 
 
-def _has_gap(dataset: Dataset) -> Any:
+def _has_gap(dataset: Dataset) -> Bools:
     return dataset.codes.min(axis=0) == GAP
 
 
