@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arcwise.inference.domains import narrow, new_domains, observe
+from arcwise.inference.domains import new_domains
 from arcwise.inference.exact import NO_COUNTS, Solver
 from arcwise.inference.factors import Factors, Question, open_question
 from arcwise.inference.junction_tree import WORK, new_tree
@@ -142,9 +142,8 @@ class RowSolver:
                 start = factors.state_starts[batch.target]
                 batch.posteriors[row] = job.marginals[start : start + batch.posteriors.shape[1]]
             return found
-        domains = new_domains(factors)
-        observe(factors, question, domains)
-        if solver.has_zeros.any() and not narrow(factors, question, solver.has_zeros, domains):
+        domains = solver.narrowed(question)
+        if domains is None:
             return -math.inf
         tree = solver.best_tree(question, domains)
         if tree.totals[WORK] > most_work:

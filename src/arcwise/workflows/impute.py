@@ -36,7 +36,7 @@ def impute(data: Any, net: Network | None = None, *, seed: int = 0) -> pd.DataFr
         net = learn(rows.frame, seed=seed)
     engine, result = RowEngine(net), rows.frame.copy()
     places = match_columns(net.dag.nodes, result)
-    dataset = encode_for(engine.variables, rows, optional=net.provenance.get("hidden", ()))
+    dataset = encode_for(engine.variables, rows, optional=engine.hidden)
     best, arrays, filled = engine.most_probable(dataset), list(arrays_of(rows.frame)), 0
     for name, place in places.items():
         variable, number, column = net.variable(name), dataset.number_of[name], rows.frame.iloc[:, place]
