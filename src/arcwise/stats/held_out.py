@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from arcwise.model.dataset import Dataset
-from arcwise.runtime.arrays import Codes, Floats, Ints
+from arcwise.runtime.arrays import Array, Codes, Floats, Ints
 from arcwise.runtime.kernel import kernel, subkernel
 
 
@@ -26,7 +26,7 @@ def held_out_log_likelihoods(seen: Dataset, fresh: Dataset, families: Codes, ess
 
 @kernel
 def _predict(
-    seen: Codes, fresh: Codes, sizes: Ints, families: Codes, ess: float, cells: Ints, counts: Floats, results: Floats
+    seen: Codes, fresh: Codes, sizes: Ints, families: Codes, ess: float, cells: Array, counts: Floats, results: Floats
 ) -> None:
     for index in range(len(families)):
         states = sizes[families[index, 0]]
@@ -44,7 +44,7 @@ def _predict(
 
 
 @subkernel
-def _count(codes: Codes, sizes: Ints, family: Codes, cells: Ints, counts: Floats) -> int:
+def _count(codes: Codes, sizes: Ints, family: Codes, cells: Array, counts: Floats) -> int:
     """Count a family's table, with the child running fastest, and give its size."""
     size, column = sizes[family[0]], codes[family[0]]
     for row in range(len(column)):
