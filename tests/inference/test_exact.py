@@ -6,8 +6,8 @@ import pytest
 
 import arcwise as aw
 from arcwise.inference import exact
-from arcwise.inference.junction_tree import BLOCK_CELLS
 from arcwise.model.nodes import DiscreteNode
+from arcwise.runtime.limits import MAX_STATES
 from tests.inference.enumeration import assert_marginals, random_question, sensors, summed_to, tangle, weighted_joint
 from tests.networks import random_network
 
@@ -15,7 +15,7 @@ SHAPES = {
     "plain": {},
     "zeros": {"zeros": 0.5, "size": 7},
     "single states": {"states": (1, 3), "size": 8},
-    "many blocks": {"states": (5, 9), "most_parents": 5, "size": 5},
+    "many blocks": {"states": (5, 9), "most_parents": 9, "size": 6},
     "many blocks with zeros": {"states": (5, 9), "most_parents": 5, "size": 5, "zeros": 0.85},
 }
 
@@ -70,9 +70,9 @@ def test_every_question_agrees_with_the_full_joint_table(shape):
 
 
 @pytest.mark.usefixtures("path")
-def test_a_variable_may_have_more_states_than_a_block_has_cells():
+def test_a_variable_may_have_so_many_states_that_it_fills_a_block_alone():
     rng = np.random.default_rng(0)
-    a, b, c = (aw.Variable(name, range(size)) for name, size in zip("abc", (3, BLOCK_CELLS + 9, 2), strict=True))
+    a, b, c = (aw.Variable(name, range(size)) for name, size in zip("abc", (3, MAX_STATES, 2), strict=True))
     families = [(a, []), (b, [a]), (c, [b, a])]
     net = aw.Network(
         DiscreteNode(child, parents, rng.dirichlet(np.ones(len(child.states)), [len(p.states) for p in parents]))

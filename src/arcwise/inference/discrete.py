@@ -27,7 +27,7 @@ class DiscreteEngine:
         self.net = net
         nodes = [cast(DiscreteNode, net.node(name)) for name in net.dag.order]
         self.number = {node.name: number for number, node in enumerate(nodes)}
-        self._solver = Solver(flatten(nodes), list(self.number))
+        self._solver = Solver(flatten(nodes), list(self.number), plain=True)
         self._open = open_question(len(nodes))
         self._nothing = self._open.dropped
         starts = self._solver.factors.state_starts
@@ -119,4 +119,4 @@ class DiscreteEngine:
 
 
 def _extended(solver: Solver, scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Solver:
-    return Solver(with_factors(solver.factors, scopes, tables), solver.names, solver.order)
+    return Solver(with_factors(solver.factors, scopes, tables), solver.names, solver.order, plain=True)

@@ -20,6 +20,7 @@ from arcwise.inference.junction_tree import (
 )
 from arcwise.inference.propagation import Pass, Space, new_space, propagate
 from arcwise.inference.triangulate import elimination_order
+from arcwise.inference.unchecked import unchecked
 from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.errors import TooLargeError, quoted
 from arcwise.runtime.limits import MAX_CLIQUE_CELLS, MAX_MESSAGE_CELLS
@@ -34,12 +35,20 @@ _KEPT_MESSAGE_CELLS = 2**23
 
 NO_COUNTS: Floats = np.empty(0)
 
+_UNCHECKED = unchecked(observe), unchecked(build_tree), unchecked(propagate)
+
 
 class Solver:
-    """Answers questions about one set of factors, from any number of threads at once."""
+    """Answers questions about one set of factors, from any number of threads at once.
 
-    def __init__(self, factors: Factors, names: Sequence[str], order: Ints | None = None) -> None:
+    `plain` is a promise that every array will be contiguous, writable and of its stated type, which spares a check.
+    """
+
+    def __init__(
+        self, factors: Factors, names: Sequence[str], order: Ints | None = None, *, plain: bool = False
+    ) -> None:
         self.factors, self.names = factors, names
+        self._observe, self._build_tree, self._propagate = _UNCHECKED if plain else (observe, build_tree, propagate)
         self._order_work = _WORK_PER_ORDER + _WORK_PER_VARIABLE * len(names)
         self._idle: list[tuple[Domains, Tree, Space]] = []
         self.order = self.best_tree(open_question(len(names)), eagerness=8).order if order is None else order
@@ -64,13 +73,13 @@ class Solver:
             domains, usual = new_domains(self.factors), new_tree(self.factors, self.order)
             space = new_space(self.factors, 0, 0)
         job = Pass(False, 1.0, counted_from if len(counts) else len(usual.relevant), counts, marginals)
-        observe(self.factors, question, domains)
-        work = build_tree(self.factors, question, domains, usual, True)
+        self._observe(self.factors, question, domains)
+        work = self._build_tree(self.factors, question, domains, usual, True)
         # Narrowing reads each table about once.
         if work > self._order_work / 4 + 2 * len(self.factors.tables) and self.has_zeros.any():
             if not narrow(self.factors, question, self.has_zeros, domains):
                 return -math.inf
-            work = build_tree(self.factors, question, domains, usual, True)
+            work = self._build_tree(self.factors, question, domains, usual, True)
         tree = usual if work <= self._order_work else self._improve(question, domains, usual, True)
         if tree.totals[WORK] > _SPLIT_ABOVE and not len(counts):
             parts = list(self._split(question, domains, tree, True))
@@ -121,13 +130,13 @@ class Solver:
     def run_once(self, question: Question, domains: Domains, tree: Tree, space: Space, job: Pass) -> float:
         """Propagate as `job` says. The result is NaN if plain numbers are too small."""
         factors, variables = self.logarithms if job.logarithmic else self.factors, len(self.names)
-        steps = variables + 1 if question.maximised.any() else 2 * variables + 1
+        steps = variables + 1 if np.count_nonzero(question.maximised) else 2 * variables + 1
         if tree.totals[WORK] < _INTERRUPTIBLE_ABOVE:
-            found = propagate(factors, question, domains, tree, space, job, 0, steps)
+            found = self._propagate(factors, question, domains, tree, space, job, 0, steps)
         else:
             found = 0.0
             for step in range(steps):
-                found += propagate(factors, question, domains, tree, space, job, step, step + 1)
+                found += self._propagate(factors, question, domains, tree, space, job, step, step + 1)
                 if not math.isfinite(found):
                     break
                 report_progress("Passing messages", step, steps)
@@ -144,7 +153,7 @@ class Solver:
             if best is not None and attempt >= 3 and best.totals[LARGEST] > 1e3 * MAX_CLIQUE_CELLS:
                 break
             tree = new_tree(self.factors, elimination_order(self.factors, question, domains.sizes, attempt))
-            work = build_tree(self.factors, question, domains, tree, whole)
+            work = self._build_tree(self.factors, question, domains, tree, whole)
             if best is None or work < best.totals[WORK]:
                 best = tree
         assert best is not None

@@ -16,8 +16,8 @@ from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.kernel import kernel, subkernel
 
 NONE = -1
-BLOCK_CELLS = 1024
-"""A clique is never held whole, but worked through in blocks of about this size."""
+BLOCK_CELLS = 8192
+"""A clique is never held whole, but worked through in blocks of at most this size."""
 
 MAX_WIDTH = 40
 """More variables than this make a clique that is far past any limit."""

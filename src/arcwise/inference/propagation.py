@@ -22,6 +22,8 @@ from arcwise.runtime.kernel import kernel, subkernel
 
 _TOO_SMALL = 1e-250
 _BASE = MAX_WIDTH + 1
+# Small blocks stay in the fastest cache, but loops along a short tail spend their time on starting.
+_SMALL_BLOCK, _SHORT_TAIL = 1024, 8
 
 
 class Space(NamedTuple):
@@ -116,7 +118,9 @@ def _visit(
         len(tree.relevant),
     )
     inner, tail, blocks = len(members), 1, 1
-    while inner > 1 and size * tail * domains.sizes[members[inner - 1]] <= BLOCK_CELLS:
+    while inner > 1:
+        if size * tail * domains.sizes[members[inner - 1]] > (BLOCK_CELLS if tail < _SHORT_TAIL else _SMALL_BLOCK):
+            break
         inner -= 1
         tail *= domains.sizes[members[inner]]
     for axis in range(1, inner):
@@ -126,12 +130,7 @@ def _visit(
     inputs = _map_inputs(factors, domains, tree, space, members, inner, len(block))
     for number in range(blocks):
         start = tree.message_starts[clique] + number * tail
-        for cell in range(len(block)):
-            block[cell] = 0.0 if job.logarithmic else 1.0
-        for index in range(inputs):
-            table = factors.tables if space.sources[index] < count else space.up
-            offsets = space.offsets[index * len(block) :]
-            _multiply(block, table[space.strides[index, _BASE] :], offsets, job.logarithmic)
+        _multiply(factors.tables, space, inputs, count, block, job.logarithmic)
         message, posterior = space.up[start : start + tail], space.down[start : start + tail]
         if up:
             _eliminate(block, message, posterior, question.maximised[clique], job.logarithmic)
@@ -206,13 +205,30 @@ def _advance(
 
 
 @subkernel
-def _multiply(block: Floats, table: Floats, offsets: Array, logarithmic: bool) -> None:
-    if logarithmic:
-        for cell in range(len(block)):
-            block[cell] += table[offsets[cell]]
-    else:
-        for cell in range(len(block)):
-            block[cell] *= table[offsets[cell]]
+def _multiply(tables: Floats, space: Space, inputs: int, count: int, block: Floats, logarithmic: bool) -> None:
+    """Form a block of the product. Plain numbers go two inputs at a time, which halves the passes over it."""
+    cells, index = len(block), 0
+    for cell in range(cells if logarithmic else 0):
+        block[cell] = 0.0
+    while index < inputs:
+        alone = logarithmic or (inputs - index) % 2 == 1
+        last = index if alone else index + 1
+        one = (tables if space.sources[index] < count else space.up)[space.strides[index, _BASE] :]
+        two = (tables if space.sources[last] < count else space.up)[space.strides[last, _BASE] :]
+        at_one, at_two = space.offsets[index * cells :], space.offsets[last * cells :]
+        if logarithmic:
+            for cell in range(cells):
+                block[cell] += one[at_one[cell]]
+        elif alone:
+            for cell in range(cells):
+                block[cell] = one[at_one[cell]]
+        elif index == 0:
+            for cell in range(cells):
+                block[cell] = one[at_one[cell]] * two[at_two[cell]]
+        else:
+            for cell in range(cells):
+                block[cell] *= one[at_one[cell]] * two[at_two[cell]]
+        index = last + 1
 
 
 @subkernel
@@ -264,26 +280,37 @@ def _hand_down(
     start, size, count = factors.state_starts[clique], domains.sizes[clique], len(tree.relevant)
     tail = len(block) // size
     for place in range(size if question.wanted[clique] else 0):
-        job.marginals[start + domains.states[start + place]] += _total(block[place * tail : (place + 1) * tail])
+        job.marginals[start + domains.states[start + place]] += _total(block, place * tail, tail)
     for index in range(inputs):
         source, base = space.sources[index], space.strides[index, _BASE]
         if source < job.counted_from or (source >= count and not (tree.asked[source - count] or len(job.counts))):
             continue
         target, weight = (job.counts[base:], job.weight) if source < count else (space.down[base:], 1.0)
-        offsets = space.offsets[index * len(block) :]
-        for cell in range(len(block)):
-            target[offsets[cell]] += weight * block[cell]
+        offsets, run = space.offsets[index * len(block) :], 1
+        while run < tail and offsets[run] == 0:
+            run += 1
+        if run < 4:
+            for cell in range(len(block)):
+                target[offsets[cell]] += weight * block[cell]
+            continue
+        # The input lacks the last members, so whole runs of cells go to one place, and each add would wait there.
+        first = 0
+        while first < len(block):
+            target[offsets[first]] += weight * _total(block, first, run)
+            first += run
 
 
 @subkernel
-def _total(values: Floats) -> float:
-    """Four running sums, so that each add need not wait for the last."""
+def _total(values: Floats, first: int, count: int) -> float:
+    """Four running sums, so that each add need not wait for the last. Unsigned places need no check for a wrap."""
     a = b = c = d = 0.0
-    whole = len(values) & ~3
-    for cell in range(0, whole, 4):
-        a, b, c, d = a + values[cell], b + values[cell + 1], c + values[cell + 2], d + values[cell + 3]
-    for cell in range(whole, len(values)):
-        a += values[cell]
+    whole = first + (count & ~3)
+    while first < whole:
+        a, b = a + values[np.uint64(first)], b + values[np.uint64(first + 1)]
+        c, d = c + values[np.uint64(first + 2)], d + values[np.uint64(first + 3)]
+        first += 4
+    for cell in range(count & 3):
+        a += values[np.uint64(whole + cell)]
     return (a + b) + (c + d)
 
 
