@@ -1,12 +1,16 @@
 """From a table to a test of independence, and to one variable's Markov blanket."""
 
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
+from arcwise.files.tables.columns import any_frame
+from arcwise.files.tables.frames import names_of, picked_names
+from arcwise.files.tables.read import read_table
 from arcwise.learning.structure.blanket import find_blanket
 from arcwise.learning.structure.subset_walk import prepare_testing
 from arcwise.model.dataset import GAP, Dataset
@@ -79,11 +83,11 @@ def independence_test(
     """
     if len(as_names(x)) != 1 or len(as_names(y)) != 1:
         raise OptionError(f"x and y must each be one column's name, not {x!r} and {y!r}.")
-    (x,), (y,), known = as_names(x), as_names(y), as_names(given)
+    frame = read_table(data, kinds=table.get("kinds")) if isinstance(data, str | os.PathLike) else any_frame(data)
+    columns = names_of(frame, distinct=False)
+    (x,), (y,), known = (as_names(picked_names(as_names(names), columns)) for names in (x, y, given))
     check_apart([x], [y], known)
-    whole = encode(data, only=[x, y, *known], **_suited(table, test))
-    if twice := [name for name in (x, y, *known) if name not in whole.number_of]:
-        raise OptionError(f"{quoted(twice)} is named again in another spelling; name each variable once.")
+    whole = encode(frame, only=[x, y, *known], **_suited(table, test))
     chosen = choose_test(whole, test)
     dataset = _complete_rows(whole)
     numbers = [dataset.number_of[name] for name in (x, y, *known)]
