@@ -58,3 +58,11 @@ def test_a_multiple_is_named_despite_gaps():
     net = aw.build_network({"x": aw.gaussian(sd=1), "y": aw.gaussian(slopes={"x": 2}, sd=1e-30)})
     with pytest.raises(aw.DataError, match=r'"y".*"x"'):
         fit_mixed_with_gaps(net.dag, sampled_dataset(net, 100, gaps=0.2), 1.0, 0)
+
+
+def test_a_group_that_fits_exactly_keeps_a_sound_variance(caplog):
+    dose = aw.gaussian(given="treated", slopes={"x": 1}, sd={"no": 1e-30, "yes": 1})
+    net = aw.build_network({"treated": {"no": 0.5, "yes": 0.5}, "x": aw.gaussian(sd=1), "y": dose})
+    found = fit_mixed_with_gaps(net.dag, blanked(sampled_dataset(net, 200), "x", slice(10)), 1.0, 0)
+    assert found[2].variance.min() > 1e-3
+    assert "still moving" not in caplog.text

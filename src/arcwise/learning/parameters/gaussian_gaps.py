@@ -20,9 +20,10 @@ from arcwise.runtime.notices import notify
 from arcwise.runtime.progress import report_progress
 from arcwise.runtime.seeds import stream_key
 
-_MOST_STEPS = 500
-# The change in log-likelihood for each case at which the climb has ended.
-_TOLERANCE = 1e-7
+_SETTLING_STEPS, _MOST_STEPS = 25, 500
+# The change in log-likelihood, for each case and in all, at which the climb has ended.
+_TOLERANCE, _LEAST_GAIN = 1e-7, 1e-4
+_FALL = 1.0
 # Centring a sum of squares leaves rounding error of about this share of it.
 _ROUNDING = 1e-13
 _JITTER = 0.5
@@ -35,8 +36,13 @@ def fit_mixed_with_gaps(dag: DAG, dataset: Dataset, ess: float, seed: int) -> li
     before = -math.inf
     for step in range(_MOST_STEPS):
         expected = MixedRows(Network(nodes)).expectations(dataset, centres)
+        gain = expected.log_likelihood - before
+        # Where some rows fit exactly the likelihood has no peak: a variance shrinks until the pooled one takes
+        # its place, and then shrinks again. The fall marks the round's soundest fit.
+        if gain < -_FALL and step >= _SETTLING_STEPS:
+            return nodes
         nodes = [_maximised(node, expected, centres, ess) for node in nodes]
-        if abs(expected.log_likelihood - before) < _TOLERANCE * dataset.cases:
+        if abs(gain) < max(_TOLERANCE * dataset.cases, _LEAST_GAIN):
             return nodes
         before = expected.log_likelihood
         report_progress("Fitting to rows with gaps", step + 1)
