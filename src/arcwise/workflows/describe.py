@@ -20,8 +20,8 @@ def describe(data: Any, *, kinds: Kinds | None = None) -> pd.DataFrame:
     `distribution` is a dict: the counts of the 20 commonest labels; the quartiles and extremes of numbers
     and dates, with the mean and deviation of numbers; or the quartiles of the lengths of texts.
 
-    >>> describe(pd.DataFrame({"smoke": ["no", "yes", "no", None]})).loc["smoke"].tolist()
-    ['label', 1, 2, 1, {'no': 2, 'yes': 1}]
+    >>> describe(pd.DataFrame({"smoke": ["no", "yes", "no", None]})).to_numpy().tolist()
+    [['label', 1, 2, 1, {'no': 2, 'yes': 1}]]
     """
     rows = {column.name: _summary(column) for column in typed_columns(data, kinds=kinds)}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("column")
