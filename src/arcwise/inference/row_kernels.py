@@ -11,7 +11,7 @@ from arcwise.runtime.arrays import Codes, Floats, Ints
 from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.runtime.seeds import uniform_at
 
-LIGHT_WORK = 1_000_000
+LIGHT_WORK = 1e6
 """The most multiplications for a row in the loop. A heavier one repays a search for its own elimination order."""
 
 _WORK_PER_CALL = 5e7
@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     """The variable whose posterior is wanted, or -1. Its own cell is not evidence."""
     whole: bool
     """Whether evidence with no bearing on the target counts too."""
+    most_work: float
+    """The loop leaves heavier rows undone. It is at most LIGHT_WORK, which the scratch space is made for."""
     key: int
     log_probabilities: Floats
     """(rows,): NaN for a row that the loop left undone."""
@@ -63,9 +65,9 @@ def solve_rows(
         load_row(batch, row, question)
         observe(factors, question, domains)
         work = build_tree(factors, question, domains, tree, batch.whole)
-        spent += min(work, LIGHT_WORK) + _WORK_PER_VARIABLE * variables
+        spent += min(work, batch.most_work) + _WORK_PER_VARIABLE * variables
         found = math.nan
-        if work <= LIGHT_WORK:
+        if work <= batch.most_work:
             weighed = Pass(job.logarithmic, batch.weights[row], job.counted_from, job.counts, job.marginals)
             found = propagate(factors, question, domains, tree, space, weighed, as_int(0), steps)
         batch.log_probabilities[row] = found

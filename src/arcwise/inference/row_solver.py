@@ -20,6 +20,8 @@ from arcwise.runtime.tasks import row_blocks, run_tasks
 
 _LEAST_BLOCK, _MOST_BLOCKS = 1_000, 32
 _MOST_COUNTED_CELLS = 2**25
+# From about this many multiplications on, a Gibbs sampler is the quicker way to draw a row.
+_SWEEP_ABOVE = 1e5
 _ACTIVITY = "Working through rows"
 
 
@@ -73,7 +75,8 @@ class RowSolver:
         Unless `exact`, a tangled row gets a Gibbs sampler, provided that no table holds a zero.
         """
         batch = self._batch(dataset, copies)._replace(key=stream_key(seed, "gaps") >> 1)
-        self._run(batch, sweeping=not exact and not self._solver.has_zeros.any())
+        sweeping = not exact and not self._solver.has_zeros.any()
+        self._run(batch._replace(most_work=_SWEEP_ABOVE) if sweeping else batch, sweeping=sweeping)
         return _stacked(dataset, batch)
 
     def most_probable(self, dataset: Dataset) -> Dataset:
@@ -90,7 +93,8 @@ class RowSolver:
         weights = np.ones(rows) if dataset.weights is None else np.array(dataset.weights, np.float64)
         set_lines: Codes = np.full(rows, -1, np.int16) if dataset.set_variable is None else dataset.set_variable.copy()
         filled = np.repeat(codes[:, None, :], copies, axis=1)
-        return Batch(codes, lines, weights, set_lines, -1, True, 0, np.empty(rows), np.empty((rows, 0)), filled)
+        results = np.empty(rows), np.empty((rows, 0)), filled
+        return Batch(codes, lines, weights, set_lines, -1, True, LIGHT_WORK, 0, *results)
 
     def _run(
         self,
@@ -111,7 +115,7 @@ class RowSolver:
             counts = np.zeros_like(factors.tables) if counted else NO_COUNTS
             job = Pass(False, 1.0, 0 if counted else variables, counts, np.empty(factors.state_starts[-1]))
             domains, tree = new_domains(factors), new_tree(factors, self._solver.order)
-            space = new_space(factors, LIGHT_WORK, LIGHT_WORK)
+            space = new_space(factors, int(LIGHT_WORK), int(LIGHT_WORK))
             row, stop = block
             while row < stop:
                 row = solve_rows(factors, question, domains, tree, space, job, batch, row, stop)

@@ -145,8 +145,9 @@ def _old_counts(net: Network, prior_rows: float | None) -> dict[str, Floats]:
     if prior_rows is None:
         known = {node.name: node.probabilities * node.support[..., None] for node in nodes if node.support is not None}
         if len(known) < len(nodes):
+            unknown = quoted(node.name for node in nodes if node.name not in known)
             raise OptionError(
-                f"The network does not say how many rows are behind {quoted(n.name for n in nodes if n.name not in known)}. "
+                f"The network does not say how many rows are behind {unknown}. "
                 "Give prior_rows, the number of rows that its tables are worth."
             )
         return known
@@ -187,8 +188,9 @@ def _told_gaps(dataset: Dataset, hidden: Sequence[str]) -> dict[str, int]:
     empty[[dataset.number_of[name] for name in hidden]] = False
     gaps = {name: count for name, count in zip(dataset.names, empty.sum(axis=1).tolist(), strict=True) if count}
     if gaps:
+        rows = np.count_nonzero(empty.any(axis=0))
         notify(
-            f"{np.count_nonzero(empty.any(axis=0)):,} of {dataset.rows:,} rows have gaps ({sum(gaps.values()):,} in all). "
+            f"{rows:,} of {dataset.rows:,} rows have gaps ({sum(gaps.values()):,} in all). "
             "Every row is used, through EM, which takes the cells to be missing at random."
         )
     return gaps

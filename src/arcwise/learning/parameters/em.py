@@ -58,15 +58,15 @@ def expected_tables(
     """Run EM from prior counts for each table. With `hidden` variables, the best of several starts is kept."""
     problem = _Problem(dag, dataset, priors)
     try:
-        starts = [problem.start]
+        start = problem.start
         if hidden:
             trials = [
                 _climb(problem, problem.scattered(hidden, stream_key(seed, "hidden", trial)), _TRIAL_ROUNDS)[0]
                 for trial in range(_HIDDEN_STARTS)
             ]
-            starts = [max(trials, key=lambda point: point.objective).tables]
+            start = max(trials, key=lambda point: point.objective).tables
         problem.rounds = 0
-        point, converged = _climb(problem, starts[0], MAX_ROUNDS)
+        point, converged = _climb(problem, start, MAX_ROUNDS)
         return Estimate(problem.split(point.counts), problem.rounds, converged, True)
     except TooLargeError:
         start = problem.scattered(hidden, stream_key(seed, "hidden", 0))
@@ -104,6 +104,7 @@ class _Problem:
         self._row_starts = self._widths.cumsum() - self._widths
         has_gap = dataset.codes.min(axis=0) == GAP
         self._open = _merged(dataset.take(np.flatnonzero(has_gap)))
+        self._weights = np.asarray(self._open.weights)
         self._settled = self.prior + self.count(dataset.take(np.flatnonzero(~has_gap)))
 
     def count(self, whole: Dataset) -> Floats:
@@ -118,7 +119,7 @@ class _Problem:
         counted = self._settled > 0
         with np.errstate(divide="ignore"):
             objective = (self._settled[counted] * np.log(tables[counted])).sum()
-        objective += (likelihoods * self._open.weights).sum() / self.dataset.copies
+        objective += (likelihoods * self._weights).sum() / self.dataset.copies
         counts += self._settled
         return _Point(float(objective), counts, self.normalised(counts))
 

@@ -26,23 +26,26 @@ from arcwise.runtime.seeds import stream_key
 from arcwise.stats.families import family_scores
 from arcwise.stats.scorer import make_scorer
 
-_WARM_UP_ROUNDS, _KEPT_ROUNDS, _COPIES = 3, 6, 2
+_WARM_UP_ROUNDS, _KEPT_ROUNDS, _COPIES = 2, 6, 2
 # A table of this many cells gets a single copy. Its penalty for each arc dwarfs the noise of the draws.
 _STACKED_CELLS = 2**25
 _WORKING = Settings(method="hc", score="aic", knowledge=Knowledge(max_parents=5))
 _WORKING_ESS = 10.0
 # The share of BIC's penalty that an arc must earn on the rows that show both its ends.
 _EARNED = 0.7
+# An arc that gains less than this share of the penalty on the filled rows would not pass anyway.
 _RISK = 0.7
-_LEAST_SHOWN = 0.25
+_LEAST_SHOWN = 0.125
 
 
 def structural_em(dataset: Dataset, settings: Settings) -> DAG:
     """Learn a graph by any method, score and knowledge from rows with gaps."""
-    shown = float(np.mean(dataset.codes != GAP))
+    # The share of the rows that show both ends of a typical pair. The smaller it is, the less a round achieves.
+    shown = max(float(np.mean(dataset.codes != GAP)) ** 2, _LEAST_SHOWN)
+    warm_up = round(_WARM_UP_ROUNDS / shown)
     affordable = max(1, _STACKED_CELLS // dataset.codes.size)
     kept_rounds = min(_KEPT_ROUNDS, affordable)
-    copies, rounds = min(_COPIES, affordable // kept_rounds), _WARM_UP_ROUNDS + kept_rounds
+    copies, rounds = min(_COPIES, affordable // kept_rounds), warm_up + kept_rounds
     engine = _unconnected(dataset)
     filled, kept = engine.complete(dataset, copies, stream_key(settings.seed, "first draw")), []
     for number in range(1, rounds):
@@ -54,12 +57,12 @@ def structural_em(dataset: Dataset, settings: Settings) -> DAG:
             filled, engine = richer.complete(dataset, copies, key, exact=False), richer
         except TooLargeError:
             filled = engine.complete(dataset, copies, key, exact=False)
-        if number >= _WARM_UP_ROUNDS:
+        if number >= warm_up:
             kept.append(filled)
     stacked = _joined(kept)
     if settings.method == "pc":
-        # A test has no penalty to spare, so it may count only the cases that show both ends of a typical pair.
-        stacked = stacked.replace(copies=round(stacked.copies / max(shown, _LEAST_SHOWN) ** 2))
+        # A test has no penalty to spare, so it may count only the cases that were seen.
+        stacked = stacked.replace(copies=round(stacked.copies / shown))
     return find_structure(stacked, settings)
 
 
