@@ -62,6 +62,7 @@ def test_a_row_depends_on_neither_threads_nor_its_company(monkeypatch):
     monkeypatch.setenv("ARCWISE_THREADS", "1")
     alone = run(repeats=8)
     monkeypatch.setenv("ARCWISE_THREADS", "3")
+    monkeypatch.setattr("arcwise.workflows.study._THREADED_SECONDS", -1.0)
     among = run([sprinkler(), "asia"], rows=[50, 200], methods=["tabu", "hc"], scores=["k2", "bic"], repeats=8)
     pd.testing.assert_frame_equal(among.tail(1).reset_index(drop=True), alone)
     assert not run(repeats=8, seed=1).equals(alone)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from arcwise.learning.structure.settings import Settings
 from arcwise.model.network import Network
 from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ArcwiseError, OptionError, check_number
+from arcwise.runtime.progress import report_progress
 from arcwise.runtime.tasks import run_tasks
 from arcwise.workflows.examples import example_network
 from arcwise.workflows.trials import MEASURES, Trials
@@ -25,6 +26,8 @@ from arcwise.workflows.trials import MEASURES, Trials
 _SCORE = re.compile(r"(\w+)\s*\(\s*ess\s*=\s*((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*\)")
 _WITH_PRIOR = ("bdeu", "bds", "bge")
 _OWN_SCORE = {"auto": "auto", "pc": "none"}
+# A shorter search holds the GIL most of its time, and threads would only hand it back and forth.
+_THREADED_SECONDS = 0.003
 
 Source = Network | PathLike
 
@@ -66,11 +69,22 @@ def study(
             prepared[name] = Trials(net, list(learners.values()), int(fresh_rows), ess, seed)
     for (name, trials), size in itertools.product(prepared.items(), map(int, sizes)):
         with _naming(name):
-            measured = run_tasks(functools.partial(trials.run, size), range(repeats), f"{name}, {size:,} rows")
+            measured = _repeat(functools.partial(trials.run, size), repeats, f"{name}, {size:,} rows")
         for (method, score), values in zip(learners, np.stack(measured, axis=1), strict=True):
             cell = {"network": name, "rows": size, "method": method, "score": score, "repeats": int(repeats)}
             summary.append(cell | _moments(values))
     return pd.DataFrame(summary)
+
+
+def _repeat(trial: Callable[[int], Floats], repeats: int, activity: str) -> list[Floats]:
+    """Run the repeats one at a time for as long as the searches are short, and the rest side by side."""
+    measured: list[Floats] = []
+    seconds = 0.0
+    while len(measured) < repeats and seconds <= _THREADED_SECONDS * len(measured):
+        measured += run_tasks(trial, [len(measured)])
+        seconds += measured[-1][:, MEASURES.index("seconds")].mean()
+        report_progress(activity, len(measured), repeats)
+    return measured + run_tasks(trial, range(len(measured), repeats), activity)
 
 
 @contextmanager
