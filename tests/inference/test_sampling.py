@@ -67,6 +67,15 @@ def test_rows_depend_on_the_seed_but_not_on_size_threads_or_listing(make, monkey
     assert not aw.sample(make(), 100, seed=1).equals(rows.head(100))
 
 
+def test_changing_one_sample_leaves_the_next_alone():
+    net = mixed()
+    first, expected = aw.sample(net, 5), aw.sample(mixed(), 5)
+    first.columns.name = "changed"
+    first.insert(0, "new", 1)
+    del first["z"]
+    pd.testing.assert_frame_equal(aw.sample(net, 5), expected)
+
+
 def test_bad_requests_are_refused():
     with pytest.raises(aw.OptionError, match="whole number"):
         aw.sample(sprinkler(), -1)

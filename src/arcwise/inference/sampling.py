@@ -1,6 +1,7 @@
 """Draws rows from a network, parents before children."""
 
 import weakref
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,22 +30,8 @@ def sample(net: Network, n: int, *, seed: int = 0) -> "pd.DataFrame":
 
     A larger sample with the same seed starts with the rows of a smaller one.
     """
-    import pandas as pd
-    from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found, unused-ignore]
-
     sampler = _sampler_of(net)
-    codes, values = sampler.draw(n, seed)
-    labels = [
-        pd.Categorical.from_codes(states, dtype=dtype, validate=False)
-        for states, dtype in zip(codes, sampler.dtypes, strict=True)
-    ]
-    column_of = {name: at for at, name in enumerate(net.dag.nodes)}
-    places = np.array([column_of[name] for name in sampler.names], np.intp)
-    blocks: list[tuple[object, Array]] = [(column, places[at : at + 1]) for at, column in enumerate(labels)]
-    if len(values):
-        blocks.append((values, places[len(labels) :]))
-    # The DataFrame's own constructor would take longer than drawing a few thousand rows.
-    return create_dataframe_from_blocks(blocks, index=pd.RangeIndex(n), columns=pd.Index(net.dag.nodes))
+    return sampler.framer.frame(*sampler.draw(n, seed))
 
 
 def draw_rows(net: Network, n: int, seed: int) -> dict[str, Array]:
@@ -62,7 +49,7 @@ class _Sampler:
         discrete = [node for node in nodes if isinstance(node, DiscreteNode)]
         continuous = [node for node in nodes if isinstance(node, GaussianNode)]
         self.names = [node.name for node in (*discrete, *continuous)]
-        self._states = [node.variable.states for node in discrete]
+        self._listed, self._states = net.dag.nodes, [node.variable.states for node in discrete]
         factors = flatten(discrete)
         self._thresholds = thresholds_of(factors) if discrete else None
         number = {node.name: at for kind in (discrete, continuous) for at, node in enumerate(kind)}
@@ -70,11 +57,8 @@ class _Sampler:
         self._code_type = np.int8 if factors.sizes.max(initial=0) < 127 else np.int16
 
     @cached_property
-    def dtypes(self) -> list["pd.CategoricalDtype"]:
-        import pandas as pd
-
-        distinct = {states: pd.CategoricalDtype(list(states)) for states in set(self._states)}
-        return [distinct[states] for states in self._states]
+    def framer(self) -> "_Framer":
+        return _Framer(self._listed, self.names, self._states)
 
     def draw(self, n: int, seed: int) -> tuple[Array, Floats]:
         """Give the state positions and the values, each with a row for a variable."""
@@ -96,18 +80,50 @@ class _Sampler:
             if self._regressions is not None:
                 draw_values(self._regressions, value_key, *block, offsets, codes, values)
 
-        run_tasks(draw, row_blocks(rows, max(_CELLS_PER_TASK // width, ROWS_AT_ONCE)), "Sampling")
+        rows_per_task = max(_CELLS_PER_TASK // width, ROWS_AT_ONCE)
+        if rows <= rows_per_task:
+            draw((0, rows))
+        else:
+            run_tasks(draw, row_blocks(rows, rows_per_task), "Sampling")
         return codes, values
 
 
-_samplers: "weakref.WeakKeyDictionary[Network, _Sampler]" = weakref.WeakKeyDictionary()
+class _Framer:
+    """Wraps drawn arrays as a DataFrame, whose own constructor would take longer than drawing thousands of rows."""
+
+    def __init__(self, columns: Sequence[str], drawn: Sequence[str], states: Sequence[tuple[str, ...]]) -> None:
+        import pandas as pd
+        from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found, unused-ignore]
+
+        self._assemble, self._label, self._rows = create_dataframe_from_blocks, pd.Categorical.from_codes, pd.RangeIndex
+        self._columns = pd.Index(columns)
+        places = self._columns.get_indexer(pd.Index(drawn))
+        dtypes = {each: pd.CategoricalDtype(list(each)) for each in set(states)}
+        self._discrete = [(dtypes[each], places[at : at + 1]) for at, each in enumerate(states)]
+        self._continuous = places[len(states) :]
+
+    def frame(self, codes: Array, values: Floats) -> "pd.DataFrame":
+        blocks: list[tuple[object, Array]] = [
+            (self._label(codes[at], dtype=dtype, validate=False), place.copy())
+            for at, (dtype, place) in enumerate(self._discrete)
+        ]
+        if len(values):
+            blocks.append((values, self._continuous.copy()))
+        return self._assemble(blocks, index=self._rows(codes.shape[1]), columns=self._columns.view())
+
+
+_samplers: dict[int, _Sampler] = {}
 
 
 def _sampler_of(net: Network) -> _Sampler:
     """Laying a network out takes longer than a small sample, so it is kept for as long as the network lives."""
     if not isinstance(net, Network):
         raise ModelError(f"Sampling needs a Network, not {type(net).__name__}; `fit` makes one from a DAG.")
-    return _samplers.get(net) or _samplers.setdefault(net, _Sampler(net))
+    # The key is the identity, because equal networks may list their variables in different orders.
+    if id(net) not in _samplers:
+        _samplers[id(net)] = _Sampler(net)
+        weakref.finalize(net, _samplers.pop, id(net), None)
+    return _samplers[id(net)]
 
 
 @kernel
