@@ -4,6 +4,8 @@ from .files.networks.graphs import from_networkx as from_networkx
 from .files.networks.graphs import to_networkx as to_networkx
 from .files.tables.read import read_table as read_table
 from .files.tables.write import write_table as write_table
+from .inference.answers import Explanation as Explanation
+from .inference.answers import Marginals as Marginals
 from .inference.engine import Inference as Inference
 from .inference.sampling import sample as sample
 from .inference.sensitivity import sensitivity as sensitivity
