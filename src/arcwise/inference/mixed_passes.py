@@ -107,7 +107,8 @@ def run_rows(model: Regressions, rows: Rows, results: Results, work: Work, start
     factors, question, tree, space, pieces = work.factors, work.question, work.tree, work.space, work.pieces
     variables, own, spent = len(factors.sizes), len(factors.table_starts) - 1 - len(pieces.piece), 0.0
     mode, spare = results.mode, len(factors.tables) - factors.table_starts[own]
-    counted = JOINT <= mode <= EXPECTATIONS
+    counted_from = 0 if JOINT <= mode <= EXPECTATIONS else own if len(results.listed) else len(tree.relevant)
+    counts = work.counts[: len(work.counts) if counted_from < len(tree.relevant) else 0]
     # A literal True has a type of its own, for which the kernels below would be compiled again.
     yes = start < stop
     for row in range(start, stop):
@@ -122,9 +123,8 @@ def run_rows(model: Regressions, rows: Rows, results: Results, work: Work, start
         if effort > most or tree.totals[MESSAGE_CELLS] > len(space.up) or tree.totals[OFFSETS] > len(space.offsets):
             return row
         _write_factors(model, work, own)
-        counts = work.counts[: len(work.counts) if counted or len(results.listed) else 0]
         weight = rows.weights[row] if mode == EXPECTATIONS else 1.0
-        job = Pass(yes, weight, 0 if counted else own, counts, work.marginals)
+        job = Pass(yes, weight, counted_from, counts, work.marginals)
         steps = variables + 1 if mode >= DRAWS else 2 * variables + 1
         found = propagate(factors, question, work.domains, tree, space, job, as_int(0), steps)
         results.log_likelihoods[row] = found
