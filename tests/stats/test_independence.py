@@ -59,6 +59,21 @@ def test_one_count_tests_every_other_variable(test, gaps, rows):
             assert bench.log_p[place] == pytest.approx(stats.chi2.logsf(expected, freedom), abs=1e-8)
 
 
+@pytest.mark.parametrize("rows", [256, 1001])
+def test_bitsets_give_the_same_statistics_as_the_family_count(rows):
+    dataset = encode(aw.sample(random_network(5, 8, zeros=0.3), rows))
+    rng, found = np.random.default_rng(0), []
+    questions = [(rng.permutation(8), size) for size in range(3) for _ in range(10)]
+    for many in (True, False):
+        tester = make_tester(dataset, "g2", many=many)
+        bench = new_bench(tester, 2)
+        found.append([])
+        for order, size in questions:
+            run_tests(tester, bench, order[0], order[3 : 3 + size], order[1:3])
+            found[-1] += bench.statistics[:2].tolist()
+    assert found[0] == found[1]
+
+
 def test_copies_of_a_row_count_as_one_case():
     dataset = encode(aw.sample(random_network(0, 3), 200))
     found = []

@@ -54,7 +54,7 @@ class PartialGraph(Generic[Node]):
         for one, other in edges:
             self.adjacent[one].add(other)
             self.adjacent[other].add(one)
-        self.neighbours = {node: set(others) for node, others in self.adjacent.items()}
+        self.neighbours: dict[Node, set[Node]] = {node: set(others) for node, others in self.adjacent.items()}
         """The far ends of each node's undirected edges."""
         self.parents: dict[Node, set[Node]] = {node: set() for node in self.adjacent}
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.model.dataset import GAP, Dataset
-from arcwise.runtime.arrays import Floats, Ints
+from arcwise.runtime.arrays import Floats, Ints, Words
 from arcwise.runtime.errors import DataError, OptionError, TooLargeError, check_choice, quoted
 from arcwise.runtime.kernel import kernel, subkernel
 from arcwise.runtime.tasks import row_blocks
 from arcwise.stats.counting import PackedRows, Tally, count_family, max_search_cells, new_tally, pack_rows
+from arcwise.stats.independence_bitsets import NO_BITSETS, bitsets_pay, count_by_bitsets, state_bitsets
 from arcwise.stats.independence_statistics import FISHER_Z, fisher_z, log_tail, regress, stratum_statistic
 
 TESTS = ("g2", "chi2", "fisher-z")
@@ -32,6 +33,8 @@ class Tester(NamedTuple):
     form: int
     packed: PackedRows
     """A variable with gaps has one more state here, its last, to hold them."""
+    bitsets: Words
+    """The same rows as a set for each state, or empty."""
     states: Ints
     """(variables,): the number of real states."""
     correlations: Floats
@@ -45,6 +48,8 @@ class Bench(NamedTuple):
     """One thread's room for tests, and the results of its latest."""
 
     tally: Tally
+    members: Words
+    """The set of rows in one cell."""
     scratch: Floats
     """The margins of a table, or a Cholesky factor."""
     statistics: Floats
@@ -84,13 +89,13 @@ def choose_test(dataset: Dataset, test: str) -> str:
     return "fisher-z"
 
 
-def make_tester(dataset: Dataset, test: str) -> Tester:
-    """Fisher's z needs a dataset without gaps."""
+def make_tester(dataset: Dataset, test: str, *, many: bool = True) -> Tester:
+    """Prepare for `many` tests, or for one. Fisher's z needs a dataset without gaps."""
     form, states = TESTS.index(choose_test(dataset, test)), np.maximum(dataset.sizes, 1)
     if form == FISHER_Z:
         # Kernels take one signature, so the counting half is there, with a single row.
         unused = pack_rows(dataset.take(np.arange(1)).replace(weights=None))
-        return Tester(form, unused, states, _correlations(dataset), float(dataset.cases), 1, 1)
+        return Tester(form, unused, NO_BITSETS, states, _correlations(dataset), float(dataset.cases), 1, 1)
     if dataset.has_gaps:
         gaps = dataset.codes == GAP
         codes = np.where(gaps, states.astype(np.int16)[:, None], dataset.codes)
@@ -104,14 +109,15 @@ def make_tester(dataset: Dataset, test: str) -> Tester:
         )
     # With many more cells than cases a test has no power left, and would call any pair independent.
     cells = int(min(room, max(4 * dataset.cases, packed.sizes[widest])))
-    return Tester(form, packed, states, _NO_CORRELATIONS, float(dataset.cases), dataset.copies, cells)
+    bitsets = state_bitsets(packed) if many else NO_BITSETS
+    return Tester(form, packed, bitsets, states, _NO_CORRELATIONS, float(dataset.cases), dataset.copies, cells)
 
 
 def new_bench(tester: Tester, most_given: int) -> Bench:
     packed = tester.packed
     shape = (most_given + 2, most_given + 1) if tester.form == FISHER_Z else (2, packed.sizes[packed.layout[-1]])
-    variables = len(tester.states)
-    return Bench(new_tally(packed, tester.max_cells), np.empty(shape), np.empty(variables), np.empty(variables))
+    members, results = np.empty(tester.bitsets.shape[1], np.uint64), np.empty((2, len(tester.states)))
+    return Bench(new_tally(packed, tester.max_cells), members, np.empty(shape), results[0], results[1])
 
 
 def _correlations(dataset: Dataset) -> Floats:
@@ -145,7 +151,10 @@ def run_tests(tester: Tester, bench: Bench, x: int, given: Ints, others: Ints) -
         bench.statistics[place], bench.log_p[place] = 0.0, -math.inf
     if cells > tester.max_cells:
         return 10 * len(others)
-    count_family(packed, bench.tally, x, given, cells)
+    if bitsets_pay(packed, tester.bitsets, given, others, cells):
+        count_by_bitsets(packed, tester.bitsets, bench.tally, bench.members, x, given, others, cells)
+    else:
+        count_family(packed, bench.tally, x, given, cells)
     for first in range(0, cells, packed.sizes[x]):
         if _is_worth_testing(tester, bench.tally, x, given, first):
             for place in range(len(others)):

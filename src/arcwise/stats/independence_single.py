@@ -60,7 +60,7 @@ def _strata(dataset: Dataset, given: Sequence[int]) -> Ints:
 def _sum_over_strata(dataset: Dataset, test: str, pair: list[int], strata: Ints) -> float:
     names = tuple(dataset.names[variable] for variable in pair)
     two = dataset.replace(names=names, codes=dataset.codes[pair], sizes=dataset.sizes[pair])
-    tester = make_tester(two, test)
+    tester = make_tester(two, test, many=False)
     width = tester.max_cells // int(tester.states[0])
     # MAX_TEST_CELLS keeps these within the range of a code.
     batch_of_row, codes = strata // width, (strata % width).astype(np.int16)

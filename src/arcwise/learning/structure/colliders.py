@@ -22,7 +22,7 @@ from arcwise.learning.structure.subset_walk import (
     start_walk,
 )
 from arcwise.runtime.arrays import Bools, Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.stats.independence import Bench, Tester, run_tests
 
 
@@ -77,7 +77,7 @@ def _weigh(
             for y in range(len(adjacent)):
                 walk.pool[pool] = y
                 pool += adjacent[x, y]
-            start_walk(walk, pool, np.int64(0), pool, np.int64(0))
+            start_walk(walk, pool, as_int(0), pool, as_int(0))
         size = state[SIZE]
         given, others = walk.given[:size], walk.others[: _list_ends(walk, triples[starts[x] : starts[x + 1]], size)]
         if len(others):
@@ -85,7 +85,7 @@ def _weigh(
             for row in range(starts[x], starts[x + 1]):
                 for place in range(len(others)):
                     if others[place] == triples[row, 2]:
-                        side = np.int64(is_among(given, triples[row, 1]))
+                        side = as_int(is_among(given, triples[row, 1]))
                         best[row, side] = max(best[row, side], bench.log_p[place])
                         if bench.log_p[place] > log_alpha:
                             triples[row, 3] = min(triples[row, 3], size + 1)

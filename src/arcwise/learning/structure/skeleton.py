@@ -21,7 +21,7 @@ from arcwise.learning.structure.subset_walk import (
     start_walk,
 )
 from arcwise.runtime.arrays import Bools, Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.stats.independence import Bench, Tester, run_tests
 
 # In `waiting`, this marks a variable that has been admitted.
@@ -77,7 +77,7 @@ def _thin(
             for y in range(0 if size else x, len(adjacent)):
                 walk.pool[pool] = y
                 pool += adjacent[x, y]
-            start_walk(walk, pool, size, size, np.int64(0))
+            start_walk(walk, pool, size, size, as_int(0))
         if state[SIZE] >= 0:
             count = 0
             for y in walk.pool[: state[POOL]]:
@@ -143,7 +143,7 @@ def _admit(walk: Walk, log_alpha: float, log_p: Floats, waiting: Floats, max_min
         walk.pool[pool] = member
         pool += log_p[member] <= log_alpha
     walk.pool[pool], waiting[best] = best, _ADMITTED
-    start_walk(walk, pool, np.int64(0), pool, np.int64(1))
+    start_walk(walk, pool, as_int(0), pool, as_int(1))
 
 
 @subkernel
