@@ -8,14 +8,20 @@ import numpy as np
 from scipy import stats
 from scipy.special import gammaln, multigammaln, xlogy
 
+from arcwise.stats import scorer
+
 
 def family_score(dataset, child, parents, name, ess=1.0, penalty=1.0):
     weights = (np.ones(dataset.rows) if dataset.weights is None else dataset.weights.copy()) / dataset.copies
     if dataset.set_variable is not None:
         weights[dataset.set_variable == child] = 0
     cost = penalty * {"aic": 1.0, "bic": math.log(weights.sum()) / 2}.get(name, 0.0)
-    if name == "bge":
-        return _bge(dataset, [*parents, child], weights, ess) - _bge(dataset, parents, weights, ess)
+    if dataset.sizes[child] == 0 and name in ("bge", "auto"):
+        labels, numbers = [p for p in parents if dataset.sizes[p]], [p for p in parents if not dataset.sizes[p]]
+        prior = (1.0, True) if name == "auto" else (ess, False)
+        groups = itertools.product(*(range(dataset.sizes[label]) for label in labels))
+        shares = (weights * (states == dataset.codes[labels].T).all(axis=1) for states in groups)
+        return sum(_bge(dataset, [*numbers, child], w, *prior) - _bge(dataset, numbers, w, *prior) for w in shares)
     if dataset.sizes[child] == 0:
         return _regressions(dataset, child, parents, weights, cost)
     if not dataset.sizes[list(parents)].all():
@@ -28,6 +34,9 @@ def family_score(dataset, child, parents, name, ess=1.0, penalty=1.0):
         a = {"k2": 1.0, "bdeu": ess / (q * r), "bds": ess / (np.count_nonzero(totals) * r)}[name]
         return (gammaln(a + counts) - gammaln(a)).sum() - (gammaln(r * a + totals) - gammaln(r * a)).sum()
     fit = xlogy(counts, counts).sum() - xlogy(totals, totals).sum()
+    if name == "auto":
+        seen = np.minimum(counts, 1).sum() - np.minimum(totals, 1).sum()
+        return fit - scorer._AUTO_PER_PARAMETER * q * (r - 1) - scorer._AUTO_PER_SEEN_CELL * seen
     if name == "qnml":
         return fit - regret(round(totals.sum()), q * r) + regret(round(totals.sum()), q)
     return fit - cost * q * (r - 1)
@@ -49,7 +58,7 @@ def _regressions(dataset, child, parents, weights, cost):
     score = 0.0
     for states in itertools.product(*(range(dataset.sizes[label]) for label in labels)):
         score -= cost * (design.shape[1] + 1)
-        w = weights * (dataset.codes[labels].T == states).all(axis=1)
+        w = weights * (states == dataset.codes[labels].T).all(axis=1)
         if not w.any():
             continue
         if min(w.sum(), np.count_nonzero(w)) <= design.shape[1]:
@@ -61,13 +70,17 @@ def _regressions(dataset, child, parents, weights, cost):
     return score
 
 
-def _bge(dataset, members, weights, ess):
+def _bge(dataset, members, weights, ess, standardised):
     """The marginal likelihood of some columns under the normal-Wishart prior."""
     size, n, t = len(members), weights.sum(), ess / (ess + 1)
-    if not size:
+    if not size or not n:
         return 0.0
     values = np.array([dataset.numbers[member] for member in members])
+    values -= np.average(values, 1, dataset.weights, keepdims=True)
+    values /= np.average(values**2, 1, dataset.weights, keepdims=True) ** 0.5 if standardised else 1
+    mean = np.average(values, 1, weights)
     scatter = n * np.atleast_2d(np.cov(values, aweights=weights, ddof=0)) + t * np.eye(size)
+    scatter += n * ess / (n + ess) * np.outer(mean, mean)
     freedom = size + 2
     return (
         size / 2 * (math.log(ess / (n + ess)) - n * math.log(math.pi))

@@ -8,7 +8,7 @@ from arcwise.stats.families import family_rows
 from arcwise.stats.scorer import make_scorer
 from tests.naive_scores import family_score
 
-DISCRETE = ["loglik", "aic", "bic", "k2", "bdeu", "bds"]
+DISCRETE = ["loglik", "aic", "bic", "k2", "bdeu", "bds", "auto"]
 
 
 def table(seed, rows, sizes, numbers=0):
@@ -63,7 +63,14 @@ def test_qnml_matches_the_exact_regret_on_small_tables(seed):
 @pytest.mark.parametrize("kind", ["weights", "experiments", "both", "copies"])
 @pytest.mark.parametrize(
     ("name", "sizes", "numbers"),
-    [("bic", [2, 3, 4, 2], 0), ("bds", [2, 3, 4, 2], 0), ("bic", [], 5), ("bge", [], 5), ("aic", [2, 3, 2], 3)],
+    [
+        ("bic", [2, 3, 4, 2], 0),
+        ("bds", [2, 3, 4, 2], 0),
+        ("bic", [], 5),
+        ("bge", [], 5),
+        ("aic", [2, 3, 2], 3),
+        ("auto", [2, 3], 3),
+    ],
 )
 def test_weighted_experimental_and_copied_rows_match_the_definition(kind, name, sizes, numbers):
     rng, rows = np.random.default_rng(1), 9_000
@@ -77,7 +84,15 @@ def test_weighted_experimental_and_copied_rows_match_the_definition(kind, name, 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    ("name", "sizes", "rows"), [("loglik", [], 40), ("bge", [], 40), ("bic", [], 40), ("bic", [2, 3, 2, 4], 90)]
+    ("name", "sizes", "rows"),
+    [
+        ("loglik", [], 40),
+        ("bge", [], 40),
+        ("bic", [], 40),
+        ("bic", [2, 3, 2, 4], 90),
+        ("auto", [2, 3, 2, 4], 50),
+        ("auto", [], 9),
+    ],
 )
 def test_continuous_and_mixed_families_match_the_definition(seed, name, sizes, rows):
     dataset = encode(table(seed, rows, sizes, 5), continuous="gaussian")
@@ -103,6 +118,6 @@ def test_a_multiple_of_another_column_is_an_error_naming_both():
 
 def test_a_sum_of_two_columns_is_never_regressed_on_both():
     frame = table(0, 200, [], 2).assign(total=lambda rows: rows["x0"] + rows["x1"])
-    dag = aw.learn_structure(frame, continuous="gaussian")
+    dag = aw.learn_structure(frame, continuous="gaussian", score="bic")
     assert len(dag.arcs) == 2
     assert np.isfinite(aw.score(dag, frame, "bic"))

@@ -86,7 +86,7 @@ def test_a_node_with_forty_parents_is_refused():
     ("name", "options", "message"),
     [
         ("bde", {}, "choose from"),
-        ("auto", {}, "name a score"),
+        ("auto", {}, "choose from"),
         ("bge", {}, "for labels use bdeu"),
         ("bdeu", {"ess": 0}, "above 0"),
         ("k2", {"penalty": 2}, "does not apply"),

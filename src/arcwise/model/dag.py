@@ -136,9 +136,8 @@ class DAG:
 
 def as_arc(pair: Sequence[str]) -> Arc:
     """Check that something is a pair of names."""
-    match pair:
-        case (str(parent), str(child)):
-            return parent, child
+    if isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], str) and isinstance(pair[1], str):
+        return pair[0], pair[1]
     raise ModelError(f"An arc is a pair of names (parent, child), not {pair!r}.")
 
 

@@ -17,6 +17,7 @@ from arcwise.runtime.tasks import row_blocks, run_tasks
 from arcwise.stats.bit_rows import BLOCK_BITS, MAX_RUN, add_bit_rows
 
 _CHUNK_ROWS = 8192
+_WAYS = 8
 _PACK_ROWS = 512
 _MAX_SEARCH_CELLS = 2**20
 _MAX_SUMS = 2**25
@@ -100,7 +101,7 @@ def new_tally(packed: PackedRows, cells: int) -> Tally:
         np.empty(cells + 1),
         np.empty((2 * min(cells + 1, rows), len(packed.totals)), packed.totals.dtype),
         np.empty(cells + 1, np.int32),
-        np.empty(2 * (cells + 1), np.uint32),
+        np.empty(cells + 1 + chunk, np.uint32),
         np.empty(chunk, np.uint32),
         np.empty(chunk, np.uint16),
     )
@@ -148,7 +149,7 @@ def count_family(packed: PackedRows, tally: Tally, child: int, parents: Array, c
             fullest = largest
         begin = 0
         for cell in range(cells + 1):
-            end = as_int(tally.ends[2 * cell + 1])
+            end = as_int(tally.ends[cell])
             if end == begin:
                 continue
             if tally.slot[cell] < 0:
@@ -190,29 +191,31 @@ def _number_cells(packed: PackedRows, child: int, parents: Array, cells: int, fi
 
 @subkernel
 def _sort_rows(cell_of_row: Array, cells: int, ends: Array, sorted_rows: Array) -> int:
-    """Counting sort, which leaves each cell's end in `ends[2 * cell + 1]` and gives the fullest cell.
+    """Counting sort, which leaves each cell's end in `ends[cell]` and gives the fullest cell.
 
-    Even and odd rows have counters of their own, so that a run of rows in one cell stalls half as much.
+    With few cells, neighbouring rows take turns among several counters, so that they need not wait for each other.
     """
-    for counter in range(2 * cells + 2):
+    ways = _WAYS if 8 * _WAYS * cells < len(cell_of_row) else 1
+    for counter in range(ways * (cells + 1)):
         ends[counter] = 0
     for row in range(len(cell_of_row)):
-        counter_of_row = np.uint32(2 * cell_of_row[row] + (row & 1))
-        cell_of_row[row] = counter_of_row
+        cell_of_row[row] = np.uint32(ways) * cell_of_row[row] + np.uint32(row & (ways - 1))
     for row in range(len(cell_of_row)):
         ends[cell_of_row[row]] += 1
     start, fullest, most = 0, 0, 0
     for cell in range(cells + 1):
-        even, odd = as_int(ends[2 * cell]), as_int(ends[2 * cell + 1])
-        ends[2 * cell], ends[2 * cell + 1] = start, start + even
-        start += even + odd
-        if even + odd > most:
-            fullest, most = cell, even + odd
+        before = start
+        for counter in range(ways * cell, ways * (cell + 1)):
+            ends[counter], start = start, start + as_int(ends[counter])
+        if start - before > most:
+            fullest, most = cell, start - before
     for row in range(len(cell_of_row)):
         counter_of_row = cell_of_row[row]
         place = ends[counter_of_row]
         ends[counter_of_row] = place + 1
         sorted_rows[place] = row
+    for cell in range(cells + 1):
+        ends[cell] = ends[ways * (cell + 1) - 1]
     return fullest
 
 

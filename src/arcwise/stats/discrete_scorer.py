@@ -223,12 +223,12 @@ def _score_extensions(
                 shares[column] = 0.0
             for is_margin in range(2):
                 prior = imaginary * states if is_margin else imaginary
-                table = tables.values[term_table(tables, prior, rule.copies, largest)]
+                table = tables.values[term_table(rule, tables, prior, largest)]
                 for slot in range(slots if is_margin else 0, used if is_margin else slots):
                     sums, bound = tally.sums[slot, low:high], scratch.largest[slot]
                     if bound > 0.0:
                         direct = bound < len(table) and len(packed.weights) == 0
-                        _add_terms(shares, sums, table, direct, prior, rule.copies)
+                        _add_terms(rule, shares, sums, table, direct, prior)
                 for column in range(len(shares)):
                     shares[column] = -shares[column]
         size, cost = 0, 0.0
@@ -249,13 +249,13 @@ def _score_extensions(
 
 
 @subkernel
-def _add_terms(shares: Floats, sums: Array, table: Floats, direct: bool, imaginary: float, copies: int) -> None:
+def _add_terms(rule: Rule, shares: Floats, sums: Array, table: Floats, direct: bool, imaginary: float) -> None:
     if direct:
         for column in range(len(shares)):
             shares[column] += table[np.uint32(sums[column])]
     else:
         for column in range(len(shares)):
-            shares[column] += look_up_term(table, float(sums[column]), imaginary, copies)
+            shares[column] += look_up_term(rule, table, float(sums[column]), imaginary)
 
 
 @subkernel
@@ -282,14 +282,14 @@ def _score_table(rule: Rule, tables: TermTables, counts: Floats, states: int) ->
         largest = max(largest, total)
     imaginary = imaginary_count(rule, float(combinations), float(seen), float(states))
     score = -penalty(rule, float(combinations), float(states), rows / rule.copies)
-    table = tables.values[term_table(tables, imaginary, rule.copies, largest)]
+    table = tables.values[term_table(rule, tables, imaginary, largest)]
     for combination in range(combinations):
         total = 0.0
         for cell in range(combination * states, (combination + 1) * states):
             total += counts[cell]
-            score += look_up_term(table, counts[cell], imaginary, rule.copies)
+            score += look_up_term(rule, table, counts[cell], imaginary)
         counts[combination] = total
-    table = tables.values[term_table(tables, imaginary * states, rule.copies, largest)]
+    table = tables.values[term_table(rule, tables, imaginary * states, largest)]
     for combination in range(combinations):
-        score -= look_up_term(table, counts[combination], imaginary * states, rule.copies)
+        score -= look_up_term(rule, table, counts[combination], imaginary * states)
     return score

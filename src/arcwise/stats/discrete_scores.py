@@ -33,6 +33,8 @@ class Rule(NamedTuple):
     per_parameter: float
     """What each free parameter costs, plus `per_parameter_log` times the log of the sample size."""
     per_parameter_log: float
+    per_seen_cell: float
+    """What each cell with a case in it costs, beyond the first for each combination of the parents."""
     copies: int
     """A count of this many rows is one case."""
 
@@ -99,25 +101,25 @@ def _regret(cases: float, cells: float) -> float:
 
 
 @subkernel
-def term(cases: float, imaginary: float) -> float:
+def term(rule: Rule, cases: float, imaginary: float) -> float:
     if cases <= 0.0:
         return 0.0
     if imaginary == LIKELIHOOD:
-        return cases * math.log(cases)
+        return cases * math.log(cases) - rule.per_seen_cell * min(cases, 1.0)
     return math.lgamma(imaginary + cases) - math.lgamma(imaginary)
 
 
 @subkernel
-def term_table(tables: TermTables, imaginary: float, copies: int, largest: float) -> int:
+def term_table(rule: Rule, tables: TermTables, imaginary: float, largest: float) -> int:
     """Give the number of a table that holds the terms of the counts up to `largest`, or up to its end."""
     which = np.int64((np.float64(imaginary).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(56))
     if tables.imaginary[which] != imaginary:
         tables.imaginary[which], tables.filled[which] = imaginary, 0
-    values = tables.values[which]
+    values, copies = tables.values[which], rule.copies
     length = int(min(largest + 1.0, len(values)))
     for count in range(tables.filled[which], length):
         if imaginary == LIKELIHOOD or count < copies:
-            values[count] = term(count / copies, imaginary)
+            values[count] = term(rule, count / copies, imaginary)
         else:
             values[count] = values[count - copies] + math.log(imaginary + (count - copies) / copies)
     tables.filled[which] = max(tables.filled[which], length)
@@ -125,6 +127,6 @@ def term_table(tables: TermTables, imaginary: float, copies: int, largest: float
 
 
 @subkernel
-def look_up_term(table: Floats, count: float, imaginary: float, copies: int) -> float:
+def look_up_term(rule: Rule, table: Floats, count: float, imaginary: float) -> float:
     whole = np.int64(count)
-    return float(table[whole]) if whole < len(table) and whole == count else term(count / copies, imaginary)
+    return float(table[whole]) if whole < len(table) and whole == count else term(rule, count / rule.copies, imaginary)

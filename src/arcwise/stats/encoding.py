@@ -83,7 +83,8 @@ def encode(
     to_cut = [
         column
         for column in columns
-        if column.name not in states and (continuous != "gaussian" or column.kind is Kind.DATE or column.name in given)
+        if column.name not in states
+        and (continuous != "gaussian" or column.name in given or not _can_be_gaussian(column))
     ]
     if continuous == "gaussian" and (bins or discretise != "quantile") and all(c.name in given for c in to_cut):
         raise OptionError('continuous="gaussian" leaves numbers uncut, so neither discretise nor bins applies.')
@@ -96,6 +97,11 @@ def encode(
         dataset = dataset.replace(weights=cases)
         dataset = dataset if cases.all() else dataset.take(np.flatnonzero(cases))
     return dataset
+
+
+def _can_be_gaussian(column: Column) -> bool:
+    """A number with one value throughout has no variance, so it becomes a variable of one state."""
+    return column.kind is Kind.NUMBER and bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
 
 
 def _given(

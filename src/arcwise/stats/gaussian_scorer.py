@@ -24,6 +24,9 @@ class GaussianScorer:
         self._rule, self._cases = rule, float(dataset.cases)
         self._scatter = scatter_matrix(dataset)[1]
         count = len(self._scatter)
+        if rule.standardised:
+            deviations = np.sqrt(self._scatter.diagonal() / self._cases)
+            self._scatter /= np.outer(deviations, deviations)
         self._scatter.flat[:: count + 1] += prior_scatter(rule)
         self._totals = self._scatter.diagonal().copy()
         self._scratch = np.empty((min(count, 64), count)), np.empty(count, np.int64), np.empty(count)

@@ -17,6 +17,8 @@ SINGULAR = 1e-11
 class GaussianRule(NamedTuple):
     bayesian: bool
     """Whether the score is BGe, rather than a penalised likelihood."""
+    standardised: bool
+    """Whether each variable is scaled to a variance of 1, so that BGe does not depend on units."""
     ess: float
     per_parameter: float
     per_parameter_log: float

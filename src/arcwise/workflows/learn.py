@@ -14,10 +14,10 @@ from arcwise.model.dataset import Dataset
 from arcwise.model.knowledge import Knowledge
 from arcwise.model.network import Network, as_dag
 from arcwise.model.spelling import label_of
-from arcwise.runtime.errors import OptionError, unknown_name
+from arcwise.runtime.errors import OptionError, check_choice, unknown_name
 from arcwise.stats.encoding import TableOptions, encode
 from arcwise.stats.families import family_scores
-from arcwise.stats.scorer import make_scorer
+from arcwise.stats.scorer import SCORES, make_scorer
 from arcwise.workflows.fit import fit_dataset
 
 
@@ -81,8 +81,7 @@ def score(
 
     `penalty` multiplies that of aic or bic. A Gaussian graph that the rows cannot fit scores minus infinity.
     """
-    if name == "auto":
-        raise OptionError('"auto" is a choice for learning, not a scale; name a score, such as "bic" or "bdeu".')
+    check_choice("score", name, SCORES)
     graph = as_dag(dag)
     made = dag.provenance.get("structure", {}) if isinstance(dag, Network) else dag.provenance
     options: Any = table or made.get("table", {})

@@ -85,7 +85,7 @@ class _Search:
         cliques = list(self._cliques(sorted(neighbours), room))
         sets = [[self._number[name] for name in sorted(parents.union(clique))] for clique in cliques]
         steps = []
-        for clique, entry in zip(cliques, self._scores.lookup([self._number[child]] * len(sets), sets), strict=True):
+        for clique, entry in zip(cliques, self._scores.look_up([self._number[child]] * len(sets), sets), strict=True):
             gains = self._scores.cache.gains[entry]
             for number in np.flatnonzero(gains > self._scores.tolerance):
                 other = self._names[number]

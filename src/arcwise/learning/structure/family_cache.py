@@ -79,14 +79,17 @@ class FamilyScores:
     def entries(self, parents: Sequence[Sequence[int]]) -> Ints:
         """Give the entry of each variable's family in a graph. An empty list stands for no arcs."""
         if any(parents):
-            return self.lookup(range(self.variables), parents)
+            return self.look_up(range(self.variables), parents)
         self.run(_look_up, self.cache.families[:0], self.cache.counts[:0])
         return np.arange(self.variables)
 
-    def lookup(self, children: Sequence[int], parents: Sequence[Sequence[int]]) -> Ints:
+    def look_up(self, children: Sequence[int], parents: Sequence[Sequence[int]]) -> Ints:
         """Give the entries of any families, which are then ready."""
-        entries = np.empty(len(children), np.int64)
-        self.run(_look_up, family_rows(children, parents), entries)
+        return self.look_up_rows(family_rows(children, parents))
+
+    def look_up_rows(self, families: Array) -> Ints:
+        entries = np.empty(len(families), np.int64)
+        self.run(_look_up, families, entries)
         return entries
 
     def is_late(self) -> bool:

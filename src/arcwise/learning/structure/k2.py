@@ -20,5 +20,5 @@ def k2_search(scores: FamilyScores, start: Ints, order: Sequence[int]) -> Ints:
         growing, parents = growing[worthwhile], gains.argmax(axis=1)[worthwhile]
         is_open[growing, parents] = False
         wider = [[*some, parent] for some, parent in zip(scores.parents(entries[growing]), parents, strict=True)]
-        entries[growing] = scores.lookup(growing.tolist(), wider)
+        entries[growing] = scores.look_up(growing.tolist(), wider)
     return entries

@@ -14,24 +14,39 @@ from arcwise.stats.scorer import make_scorer
 
 # The score that a method is named after, which "auto" means for it on discrete variables.
 _OWN_SCORES = {"k2": "k2", "chow-liu": "loglik"}
+_ARC_COST_PER_LOG_VARIABLES, _ARC_COST_PER_LOG_CASES = 1.5, 0.4
 
 
-def make_objective(dataset: Dataset, constraints: Constraints, settings: Settings) -> FamilyScores:
+def make_objective(
+    dataset: Dataset, constraints: Constraints, settings: Settings, *, posterior: bool = False
+) -> FamilyScores:
+    """With `posterior`, the scores are to be read as log-probabilities, which changes what "auto" means."""
     deadline = math.inf if settings.time_budget is None else time.monotonic() + settings.time_budget
-    count, name, penalty, arc_cost = len(dataset.names), settings.score, settings.penalty, 0.0
-    if name == "auto" and settings.search in _OWN_SCORES and not (dataset.numbers and settings.search == "k2"):
-        name = _OWN_SCORES[settings.search]
-    elif name == "auto":
-        name, penalty, arc_cost = "bic", 0.5, math.log(count)
-    elif settings.search == "ges" and name in ("k2", "bds"):
+    name, arc_term = _score_and_arc_term(dataset, settings, posterior)
+    scorer = make_scorer(dataset, name, ess=settings.ess, penalty=settings.penalty)
+    tolerance = 1e-9 + 1e-12 * dataset.cases * math.log(dataset.cases + 1)
+    arc_terms = np.full(constraints.allowed.shape, arc_term)
+    if name == "auto" and dataset.numbers:
+        # BGe is a marginal likelihood, so unlike the light discrete penalty it needs no help to be consistent.
+        arc_terms[list(dataset.numbers)] = -math.log(len(arc_terms))
+    return FamilyScores(scorer, _usable_arcs(dataset, constraints), arc_terms, tolerance, deadline)
+
+
+def _score_and_arc_term(dataset: Dataset, settings: Settings, posterior: bool) -> tuple[str, float]:
+    """Give the score to use, and the log prior odds of each arc. A named score has even odds."""
+    name, count = settings.score, len(dataset.names)
+    if settings.search == "ges" and name in ("k2", "bds"):
         raise OptionError(
             f"ges needs a score that is the same for equivalent graphs, which {name} is not. "
             'Use bic, bdeu or qnml, or method="order".'
         )
-    scorer = make_scorer(dataset, name, ess=settings.ess, penalty=penalty)
-    tolerance = 1e-9 + 1e-12 * dataset.cases * math.log(dataset.cases + 1)
-    arc_terms = np.full((count, count), -arc_cost)
-    return FamilyScores(scorer, _usable_arcs(dataset, constraints), arc_terms, tolerance, deadline)
+    if name != "auto":
+        return name, 0.0
+    if posterior:
+        return "posterior", -math.log(max(count - 1, 2) / 2)
+    if settings.search in _OWN_SCORES and not (dataset.numbers and settings.search == "k2"):
+        return _OWN_SCORES[settings.search], 0.0
+    return name, -_ARC_COST_PER_LOG_VARIABLES * math.log(count) - _ARC_COST_PER_LOG_CASES * math.log1p(dataset.cases)
 
 
 def _usable_arcs(dataset: Dataset, constraints: Constraints) -> Constraints:
