@@ -34,7 +34,9 @@ class Network:
         listed = list(nodes)
         if not listed:
             raise ModelError("A network needs at least one variable.")
-        arcs = [(parent.name, node.name) for node in sorted(listed, key=lambda node: node.name) for parent in node.parents]
+        arcs = [
+            (parent.name, node.name) for node in sorted(listed, key=lambda node: node.name) for parent in node.parents
+        ]
         self._dag = DAG([node.name for node in listed], arcs, undecided=undecided)
         self._nodes = {node.name: node for node in listed}
         self._provenance = copy.deepcopy(dict(provenance or {}))

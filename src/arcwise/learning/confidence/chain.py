@@ -1,0 +1,94 @@
+"""One Markov chain over graphs, and over the empty cells if there are any."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from arcwise.learning.confidence.dag_sums import new_dag_sums
+from arcwise.learning.confidence.moves import LARGEST_BLOCK, Menu, Walker, walk
+from arcwise.learning.structure.ancestry import new_ancestry
+from arcwise.learning.structure.annealing import perturb
+from arcwise.learning.structure.family_cache import READY, FamilyScores
+from arcwise.learning.structure.hill_climbing import hill_climb
+from arcwise.learning.structure.objective import make_objective
+from arcwise.learning.structure.order_search import order_search
+from arcwise.learning.structure.searches import start_graph
+from arcwise.learning.structure.settings import Settings
+from arcwise.model.dataset import Dataset
+from arcwise.model.knowledge import Constraints
+from arcwise.runtime.arrays import Array, Floats, Ints
+from arcwise.runtime.seeds import new_stream, stream_key
+from arcwise.runtime.tasks import row_blocks
+
+_CACHE_CELLS = 2**24
+_STEPS_PER_PART = 2**19
+
+
+class Families(NamedTuple):
+    """Families apart from any cache, so that chains can share them."""
+
+    rows: Array
+    """As in `arcwise.stats.families.family_rows`, padded with zeros."""
+    scores: Floats
+
+
+class Chain:
+    """Starts from its own local optimum, reached from its own random graph."""
+
+    def __init__(self, dataset: Dataset, constraints: Constraints, settings: Settings, number: int) -> None:
+        self._dataset, self._seed = dataset, stream_key(settings.seed, "chain", number)
+        self._objective = functools.partial(make_objective, constraints=constraints, settings=settings, posterior=True)
+        self._stream, self._gaps = new_stream(self._seed), None
+        if dataset.has_gaps:
+            from arcwise.learning.confidence.gap_draws import GapDraws
+
+            self._gaps = GapDraws(dataset, settings, self._seed)
+        self._scores = scores = self._objective(dataset if self._gaps is None else self._gaps.filled)
+        start = hill_climb(scores, perturb(scores, start_graph(scores, dataset, None), seed=self._seed))
+        self._entries = order_search(scores, start, seed=self._seed, patience=2 * len(start))
+
+    def tried(self) -> tuple[Families, Floats]:
+        """Give the families scored so far, each with the most that it would gain by losing a parent."""
+        cache = self._scores.cache
+        families = self._families(np.arange(cache.counts[READY]))
+        parents, counts = families.rows[:, 2:], families.rows[:, 1:2]
+        gains = np.take_along_axis(cache.gains[: len(parents)], parents, axis=1)
+        return families, np.where(np.arange(parents.shape[1]) < counts, gains, -np.inf).max(axis=1, initial=-np.inf)
+
+    def run(self, rows: Array, related: Ints, graphs: int, spacing: int) -> tuple[Families, Ints]:
+        """Keep so many graphs, with `rows` on the menu. Give families, and each graph's places among them."""
+        count, found, kept = len(self._entries), [], []
+        scratch = np.empty((2, LARGEST_BLOCK), np.int64), np.empty(count, np.int64), np.empty(len(rows), np.int64)
+        ancestry, sums, menu = new_ancestry(count), new_dag_sums(LARGEST_BLOCK), None
+        part = 1 if self._gaps else max(_STEPS_PER_PART // spacing, 1)
+        for first, stop in row_blocks(graphs, part):
+            if self._gaps is not None:
+                self._move_to(self._objective(self._gaps.redraw(self._scores.parents(self._entries))))
+            elif menu is not None and self._scores.cache.counts[READY] > _CACHE_CELLS // count + 2 * len(rows):
+                self._move_to(self._scores.within(self._scores.constraints.allowed))
+            menu = _menu(self._scores, rows, related)
+            graph_entries = np.empty((stop - first, count), np.int64)
+            walker = Walker(self._entries, self._stream, np.zeros(2, np.int64), graph_entries, spacing, *scratch)
+            self._scores.run(walk, walker, menu, ancestry, sums)
+            used, places = np.unique(graph_entries, return_inverse=True)
+            kept.append(places.reshape(graph_entries.shape) + sum(len(each.rows) for each in found))
+            found.append(self._families(used))
+        return Families(*map(np.concatenate, zip(*found, strict=True))), np.concatenate(kept)
+
+    def _move_to(self, scores: FamilyScores) -> None:
+        self._entries = scores.look_up_rows(self._scores.cache.families[self._entries])
+        self._scores = scores
+
+    def _families(self, entries: Ints) -> Families:
+        rows = self._scores.cache.families[entries]
+        rows[np.arange(rows.shape[1]) >= 2 + rows[:, 1:2]] = 0
+        return Families(rows, self._scores.cache.scores[entries, 0])
+
+
+def _menu(scores: FamilyScores, rows: Array, related: Ints) -> Menu:
+    entries = scores.look_up_rows(rows)
+    weights = scores.cache.scores[entries, 0]
+    order = np.lexsort((-weights, rows[:, 0]))
+    starts = np.searchsorted(rows[order, 0], np.arange(scores.variables + 1))
+    return Menu(starts, rows[order], entries[order], weights[order], related)
