@@ -1,0 +1,1 @@
+"""Splits, metrics, decision thresholds and significance tests. Nothing here knows what a model is."""
