@@ -32,6 +32,14 @@ def install():
         subprocess.run([manager, "create", "-qy", "-p", FOLDER / "r", "-c", "conda-forge", "r-bnlearn"], check=True)
 
 
+def weka_jar():
+    """Installing a Debian package takes root, so that is left to the user."""
+    jar = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
+    if not jar.is_file() or shutil.which("javac") is None:
+        raise SystemExit("Weka 3.6 and a JDK are needed: `apt-get install weka default-jdk-headless`, or set WEKA_JAR.")
+    return jar.resolve()
+
+
 def measure(tool, job, *, rows=None, net=None, limit=120, **options):
     """Give a tool's best `seconds` at a job, its process's peak `megabytes`, and whatever the job `found`.
 
