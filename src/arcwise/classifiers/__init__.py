@@ -1,0 +1,1 @@
+"""Classifiers: scikit-learn estimators that take raw tables, with their labels, numbers and gaps."""
