@@ -53,4 +53,6 @@ from .workflows.learn import score as score
 from .workflows.study import study as study
 
 __version__: str
+from .files.knowledge import read_knowledge as read_knowledge
+from .files.knowledge import write_knowledge as write_knowledge
 from .workflows.fit import fit as fit

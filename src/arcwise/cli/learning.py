@@ -1,6 +1,5 @@
 """The commands that learn."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,6 +25,9 @@ from arcwise.runtime.notices import notify
 
 
 def knowledge_options(
+    knowledge_file: Annotated[
+        Path | None, Option("--knowledge", metavar="FILE", help="Constraints and priors, in TOML.")
+    ] = None,
     require: Annotated[list[str] | None, repeated("--require", "'A->B'", "An arc that must be there.")] = None,
     forbid: Annotated[list[str] | None, repeated("--forbid", "'A->B'", "An arc that must not be there.")] = None,
     tier: Annotated[
@@ -34,13 +36,18 @@ def knowledge_options(
     ] = None,
     max_parents: Annotated[int | None, Option(help="The most parents of any variable.")] = None,
 ) -> "aw.Knowledge | None":
-    if not (require or forbid or tier) and max_parents is None:
+    if not (knowledge_file or require or forbid or tier) and max_parents is None:
         return None
-    return aw.Knowledge(
-        required=[_arc("--require", text) for text in require or ()],
-        forbidden=[_arc("--forbid", text) for text in forbid or ()],
-        tiers=[listed(text) for text in tier or ()],
-        max_parents=max_parents,
+    from arcwise.files.knowledge import read_arc
+
+    filed = aw.Knowledge() if knowledge_file is None else aw.read_knowledge(knowledge_file)
+    if tier and filed.tiers:
+        raise OptionError(f"Both --tier and {knowledge_file} give tiers. State them once.")
+    return filed.replace(
+        required=[*filed.required, *(read_arc(text, "--require") for text in require or ())],
+        forbidden=[*filed.forbidden, *(read_arc(text, "--forbid") for text in forbid or ())],
+        tiers=[listed(text) for text in tier or ()] or filed.tiers,
+        max_parents=filed.max_parents if max_parents is None else max_parents,
     )
 
 
@@ -110,6 +117,7 @@ def learn(
     \b
     Example:
       arcwise learn patients.csv -o model.json --tier age,sex --tier smoke --cuts age=40,65
+      arcwise learn patients.csv -o model.json --knowledge experts.toml
     """
     from arcwise.files.networks.formats import check_writable_suffix
 
@@ -137,13 +145,6 @@ def _show_network(net: "aw.Network", as_json: bool) -> None:
         show("", "-- marks an arc whose direction the data cannot decide.")
     if alone := [name for name in dag.nodes if not dag.parents(name) and not dag.children(name)]:
         show("", f"Unconnected: {', '.join(alone)}")
-
-
-def _arc(flag: str, text: str) -> list[str]:
-    ends = [end.strip() for end in re.split("->|→", text)]
-    if len(ends) != 2:
-        raise OptionError(f"{flag} takes 'PARENT->CHILD', in quotes, not \"{text}\".")
-    return ends
 
 
 def _cut_point(text: str) -> float | str:

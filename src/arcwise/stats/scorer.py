@@ -53,6 +53,10 @@ def _check_suits(dataset: Dataset, name: str) -> None:
             f'{name} scores discrete variables only, and "{dataset.names[min(dataset.numbers)]}" is continuous. '
             'Use loglik, aic, bic or (without labels) bge, or leave out continuous="gaussian".'
         )
+    check_full_rows(dataset)
+
+
+def check_full_rows(dataset: Dataset) -> None:
     if dataset.has_gaps:
         gappy = dataset.names[int(dataset.codes.min(axis=1).argmin())]
         raise DataError(f'A score needs full rows, and "{gappy}" has empty cells. Fill them in first, with impute.')

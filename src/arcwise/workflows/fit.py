@@ -7,8 +7,11 @@ import numpy as np
 
 from arcwise import __version__
 from arcwise.learning.parameters.estimate import check_table_sizes, estimate_nodes, node_from_counts, uniform_priors
+from arcwise.learning.structure.settings import Settings
+from arcwise.learning.structure.trust import settle_trust
 from arcwise.model.dag import DAG
 from arcwise.model.dataset import GAP, Dataset
+from arcwise.model.knowledge import OWN, Knowledge
 from arcwise.model.network import Network, as_dag
 from arcwise.model.nodes import DiscreteNode, Node
 from arcwise.model.spelling import find_name
@@ -31,6 +34,7 @@ def fit(
     ess: float = 1.0,
     seed: int = 0,
     hidden: Hidden | None = None,
+    knowledge: Knowledge | None = None,
     **table: Unpack[TableOptions],
 ) -> Network:
     """Estimate a graph's probability tables. Rows with gaps go through EM; none is dropped.
@@ -38,6 +42,7 @@ def fit(
     Args:
         ess: The weight, in rows, of a prior that is even over each table. With 0, the fit is maximum likelihood.
         hidden: The nodes that have no column, each with its states or their number.
+        knowledge: Its prior networks add their virtual rows to those of `ess`. Its other parts are about graphs.
         table: How columns become variables. By default, as they did when the graph was learned.
     """
     check_number("ess", ess)
@@ -48,14 +53,43 @@ def fit(
         graph = DAG(graph.nodes, graph.arcs, undecided=graph.undecided, provenance=made)
     unseen = _hidden_variables(graph, hidden)
     options = table or made.get("table", {})
-    dataset = encode(data, only=[name for name in graph.nodes if name not in unseen], **options)
-    return fit_dataset(
-        graph, _with_hidden(dataset, unseen) if unseen else dataset, ess=ess, seed=seed, hidden=[*unseen]
-    )
+    settings = Settings(ess=ess, seed=seed, knowledge=table_priors(knowledge))
+    dataset = encode_with_priors(data, settings, {**options, "only": [n for n in graph.nodes if n not in unseen]})
+    prior = settle_trust(dataset, settings).knowledge
+    dataset = _with_hidden(dataset, unseen) if unseen else dataset
+    return fit_dataset(graph, dataset, ess=ess, seed=seed, hidden=[*unseen], knowledge=prior)
 
 
-def fit_dataset(dag: DAG, dataset: Dataset, *, ess: float, seed: int, hidden: Sequence[str] = ()) -> Network:
-    """Fit a graph to encoded rows with the same variables, and record how."""
+def table_priors(knowledge: Knowledge | None) -> Knowledge | None:
+    """Keep the prior networks alone, for a job in which the graph is given."""
+    if not isinstance(knowledge, Knowledge):
+        return knowledge
+    kept = {
+        name: Knowledge(network=source.network, virtual_rows=source.virtual_rows, trust=source.trust)
+        for name, source in knowledge.beliefs().items()
+        if source.network is not None
+    }
+    if not kept:
+        raise OptionError("The graph is given, so knowledge can add only a prior network, and it has none.")
+    return kept.pop(OWN, Knowledge()).replace(sources=kept)
+
+
+def encode_with_priors(data: Any, settings: Settings, table: Mapping[str, Any]) -> Dataset:
+    """Encode a table, with the states and cut points of any prior network."""
+    if settings.knowledge is None or not settings.has_prior_network:
+        return encode(data, **table)
+    from arcwise.learning.parameters.prior_counts import encode_as_prior
+
+    return encode_as_prior(data, settings.knowledge, table)
+
+
+def fit_dataset(
+    dag: DAG, dataset: Dataset, *, ess: float, seed: int, hidden: Sequence[str] = (), knowledge: Knowledge | None = None
+) -> Network:
+    """Fit a graph to encoded rows with the same variables, and record how.
+
+    `knowledge`, if given, has a prior network and settled trust.
+    """
     check_table_sizes(dag, dataset)
     provenance = {
         "arcwise": __version__,
@@ -65,7 +99,15 @@ def fit_dataset(dag: DAG, dataset: Dataset, *, ess: float, seed: int, hidden: Se
         "left_out": dict(dataset.left_out),
     }
     nodes: Sequence[Node]
-    if not dataset.has_gaps:
+    priors = None
+    if knowledge is not None:
+        from arcwise.learning.parameters.prior_counts import prior_counts, trusted_networks, with_prior_states
+
+        dataset = with_prior_states(dataset, knowledge)
+        priors = prior_counts(dag, dataset, knowledge, ess)
+        provenance["virtual_rows"] = sum(rows for _, rows in trusted_networks(knowledge))
+        provenance["trust"] = {name: source.trust for name, source in knowledge.beliefs().items()}
+    if not dataset.has_gaps and priors is None:
         nodes = estimate_nodes(dag, dataset, ess)
     elif dataset.numbers:
         from arcwise.learning.parameters.gaussian_gaps import fit_mixed_with_gaps
@@ -73,7 +115,11 @@ def fit_dataset(dag: DAG, dataset: Dataset, *, ess: float, seed: int, hidden: Se
         provenance["gaps"] = _told_gaps(dataset, hidden)
         nodes = fit_mixed_with_gaps(dag, dataset, ess, seed)
     else:
-        counts, record = _counts_around_gaps(dag, dataset, uniform_priors(dag, dataset, ess), seed, hidden, hidden)
+        priors = priors or uniform_priors(dag, dataset, ess)
+        if dataset.has_gaps:
+            counts, record = _counts_around_gaps(dag, dataset, priors, seed, hidden, hidden)
+        else:
+            counts, record = _added_counts(dag, dataset, priors), {}
         variables = dict(zip(dataset.names, dataset.variables, strict=True))
         nodes = [
             node_from_counts(variables[name], [variables[parent] for parent in dag.parents(name)], counts[name])
@@ -118,11 +164,7 @@ def update(
 
             record = {"gaps": _told_gaps(dataset, hidden)}
         whole = RowEngine(net).complete(dataset, _UPDATE_COPIES, seed) if dataset.has_gaps else dataset
-        number = dataset.number_of
-        counts = {
-            name: prior + family_counts(whole, number[name], [number[parent] for parent in net.dag.parents(name)])
-            for name, prior in priors.items()
-        }
+        counts = _added_counts(net.dag, whole, priors)
     nodes: list[Node] = []
     for node in net.nodes:
         if isinstance(node, DiscreteNode):
@@ -137,6 +179,14 @@ def update(
     stated = {} if prior_rows is None else {"prior_rows": float(prior_rows)}
     provenance["updates"] = [*provenance.get("updates", ()), {"rows": dataset.rows, **stated, **record}]
     return Network(nodes, undecided=net.dag.undecided, provenance=provenance, positions=net.positions)
+
+
+def _added_counts(dag: DAG, dataset: Dataset, priors: dict[str, Floats]) -> dict[str, Floats]:
+    number = dataset.number_of
+    return {
+        name: prior + family_counts(dataset, number[name], [number[parent] for parent in dag.parents(name)])
+        for name, prior in priors.items()
+    }
 
 
 def _old_counts(net: Network, prior_rows: float | None) -> dict[str, Floats]:

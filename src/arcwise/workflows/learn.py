@@ -8,7 +8,9 @@ import numpy as np
 
 from arcwise.learning.parameters.estimate import check_table_sizes
 from arcwise.learning.structure.methods import find_structure
+from arcwise.learning.structure.objective import scorer_for
 from arcwise.learning.structure.settings import SearchOptions, Settings
+from arcwise.learning.structure.trust import settle_trust
 from arcwise.model.dag import DAG
 from arcwise.model.dataset import Dataset
 from arcwise.model.knowledge import Knowledge
@@ -17,8 +19,8 @@ from arcwise.model.spelling import label_of
 from arcwise.runtime.errors import OptionError, check_choice, unknown_name
 from arcwise.stats.encoding import TableOptions, encode
 from arcwise.stats.families import family_scores
-from arcwise.stats.scorer import SCORES, make_scorer
-from arcwise.workflows.fit import fit_dataset
+from arcwise.stats.scorer import SCORES
+from arcwise.workflows.fit import encode_with_priors, fit_dataset, table_priors
 
 
 class LearningOptions(SearchOptions, TableOptions, total=False):
@@ -44,13 +46,12 @@ def learn_structure(
         data: A pandas, Polars or Arrow frame, or the path of a table.
         method: auto, order, hc, tabu, anneal, k2, ges, exact, chow-liu, pc, mmhc or rsmax2.
         score: auto, loglik, aic, bic, k2, bdeu, bds, qnml or bge.
-        knowledge: Arcs to require or forbid, tiers, and a limit on parents.
+        knowledge: Constraints to obey, and beliefs to weigh against the data.
         ess: The prior's weight in rows, for bdeu, bds and bge.
         options: See `SearchOptions` and `TableOptions`.
     """
-    return _learn(data, {"method": method, "score": score, "knowledge": knowledge, "ess": ess, "seed": seed}, options)[
-        0
-    ]
+    chosen = {"method": method, "score": score, "knowledge": knowledge, "ess": ess, "seed": seed}
+    return learn_graph(*prepare(data, chosen, options))
 
 
 def learn(
@@ -71,29 +72,40 @@ def learn(
     ('bronc', 'either')
     """
     chosen = {"method": method, "score": score, "knowledge": knowledge, "ess": ess, "seed": seed}
-    return fit_dataset(*_learn(data, chosen, options), ess=ess, seed=seed)
+    return learn_network(*prepare(data, chosen, options))
 
 
 def score(
-    dag: DAG | Network, data: Any, name: str, *, ess: float = 1.0, penalty: float = 1.0, **table: Unpack[TableOptions]
+    dag: DAG | Network,
+    data: Any,
+    name: str,
+    *,
+    ess: float = 1.0,
+    penalty: float = 1.0,
+    knowledge: Knowledge | None = None,
+    **table: Unpack[TableOptions],
 ) -> float:
     """Give a graph's score on a table: a natural logarithm on bnlearn's scale, where higher is better.
 
     `penalty` multiplies that of aic or bic. A Gaussian graph that the rows cannot fit scores minus infinity.
+    The prior networks of `knowledge` turn bdeu into BDe; the prior of the graph itself is never included.
     """
     check_choice("score", name, SCORES)
     graph = as_dag(dag)
     made = dag.provenance.get("structure", {}) if isinstance(dag, Network) else dag.provenance
     options: Any = table or made.get("table", {})
-    dataset = encode(data, only=graph.nodes, **({"continuous": "gaussian"} if name == "bge" else {}) | options)
+    settings = Settings(score=name, ess=ess, penalty=penalty, knowledge=table_priors(knowledge))
+    options = ({"continuous": "gaussian"} if name == "bge" else {}) | options | {"only": graph.nodes}
+    dataset = encode_with_priors(data, settings, options)
     check_table_sizes(graph, dataset)
-    scorer, parents = make_scorer(dataset, name, ess=ess, penalty=penalty), dataset.numbered(graph)
+    scorer, parents = scorer_for(dataset, name, settle_trust(dataset, settings)), dataset.numbered(graph)
     if any(dataset.sizes[child] and not dataset.sizes[some].all() for child, some in enumerate(parents)):
         return -math.inf
     return float(family_scores(scorer, parents).sum())
 
 
-def _learn(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tuple[DAG, Dataset]:
+def prepare(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tuple[Dataset, Settings, dict[str, Any]]:
+    """Check the arguments of `learn`. Give the encoded rows, the settings with trust settled, and the table options."""
     table = {}
     for name, value in options.items():
         if name not in LearningOptions.__annotations__:
@@ -103,7 +115,16 @@ def _learn(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tup
         table.setdefault("continuous", "gaussian")
     settings = Settings(**chosen)
     settings.check_together()
-    dataset = encode(data, **table)
+    dataset = encode_with_priors(data, settings, table)
+    return dataset, settle_trust(dataset, settings), table
+
+
+def learn_network(dataset: Dataset, settings: Settings, table: Mapping[str, Any]) -> Network:
+    dag, prior = learn_graph(dataset, settings, table), settings.knowledge if settings.has_prior_network else None
+    return fit_dataset(dag, dataset, ess=settings.ess, seed=settings.seed, knowledge=prior)
+
+
+def learn_graph(dataset: Dataset, settings: Settings, table: Mapping[str, Any]) -> DAG:
     if dataset.has_gaps:
         from arcwise.learning.structure.structural_em import structural_em
 
@@ -111,9 +132,9 @@ def _learn(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tup
     else:
         dag = find_structure(dataset, settings)
     if not (record := _record(table) if table else None):
-        return dag, dataset
+        return dag
     provenance = {**dag.provenance, "table": record}
-    return DAG(dag.nodes, dag.arcs, undecided=dag.undecided, provenance=provenance), dataset
+    return DAG(dag.nodes, dag.arcs, undecided=dag.undecided, provenance=provenance)
 
 
 def _record(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,8 +36,13 @@ def _maximise(
         from arcwise.learning.structure.restriction import candidate_parents
 
         kept = candidate_parents(dataset, constraints, restrict=str(restrict), alpha=settings.alpha, test=settings.test)
+        if settings.has_beliefs:
+            # The tests know nothing of the prior, so what it finds likelier than not stays a candidate.
+            kept = kept | (make_objective(dataset, constraints, settings).cache.arc_terms > 0)
         constraints = constraints._replace(allowed=constraints.allowed & kept)
     scores = make_objective(dataset, constraints, settings)
+    if settings.has_beliefs:
+        known.leaning = abs(scores.cache.arc_terms - scores.cache.arc_terms.T) > scores.tolerance
     if restrict != "sparse-candidate":
         return scores.parents(run_search(scores, dataset, settings, known))
     from arcwise.learning.structure.sparse_candidate import sparse_candidate

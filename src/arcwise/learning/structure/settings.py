@@ -95,6 +95,16 @@ class Settings:
                 check_choice(option, value, RESTRICTIONS if option == "restrict" else SEARCHES)
         if self.alpha >= 1 or self.tabu_length > 100_000:
             raise OptionError("alpha must be below 1." if self.alpha >= 1 else "tabu_length can be at most 100,000.")
+        if self.method == "pc" and self.has_beliefs:
+            raise OptionError(
+                "pc tests independence and has no score, so it cannot obey arc_priors, a reference graph, "
+                'expected_parents or a prior network. Use method="order" or "mmhc", or constraints alone.'
+            )
+        if self.has_prior_network and (self.score not in ("auto", "bdeu") or self.penalty != 1):
+            raise OptionError(
+                'A prior network gives the BDe score, which needs score="auto" or score="bdeu", and no penalty. '
+                "To use it for the probability tables alone, give it to fit."
+            )
         if self.order is not None:
             object.__setattr__(self, "order", tuple([self.order] if isinstance(self.order, str) else self.order))
 
@@ -102,6 +112,15 @@ class Settings:
     def search(self) -> str:
         """The method, or the maximising phase of a hybrid."""
         return {"mmhc": "hc", "rsmax2": self.maximise}.get(self.method, self.method)
+
+    @property
+    def has_beliefs(self) -> bool:
+        """Whether the knowledge goes beyond constraints."""
+        return self.knowledge is not None and bool(self.knowledge.expected_parents or self.knowledge.beliefs())
+
+    @property
+    def has_prior_network(self) -> bool:
+        return self.knowledge is not None and any(each.network for each in self.knowledge.beliefs().values())
 
     def chosen(self) -> dict[str, Any]:
         """Give the options that are not at their defaults."""
@@ -124,6 +143,8 @@ class Settings:
         record = {"method": self.method, "score": self.score, "ess": self.ess, "seed": self.seed} | self.chosen()
         if self.knowledge is not None:
             record["knowledge"] = self.knowledge.record()
+            if beliefs := self.knowledge.beliefs():
+                record["trust"] = {name: source.trust for name, source in beliefs.items()}
         if self.start is not None:
             record["start"] = [list(arc) for arc in as_dag(self.start).arcs]
         if self.order is not None:

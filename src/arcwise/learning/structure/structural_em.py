@@ -40,17 +40,24 @@ _LEAST_SHOWN = 0.125
 
 def structural_em(dataset: Dataset, settings: Settings) -> DAG:
     """Learn a graph by any method, score and knowledge from rows with gaps."""
-    # The share of the rows that show both ends of a typical pair. The smaller it is, the less a round achieves.
-    shown = max(float(np.mean(dataset.codes != GAP)) ** 2, _LEAST_SHOWN)
-    warm_up = round(_WARM_UP_ROUNDS / shown)
+    stacked = filled_rows(dataset, settings.seed)
+    if settings.method == "pc":
+        # A test has no penalty to spare, so it may count only the cases that were seen.
+        stacked = stacked.replace(copies=round(stacked.copies / _shown_share(dataset)))
+    return find_structure(stacked, settings)
+
+
+def filled_rows(dataset: Dataset, seed: int) -> Dataset:
+    """Give several completions of the rows, stacked, from which any graph can be scored."""
+    warm_up = round(_WARM_UP_ROUNDS / _shown_share(dataset))
     affordable = max(1, _STACKED_CELLS // dataset.codes.size)
     kept_rounds = min(_KEPT_ROUNDS, affordable)
     copies, rounds = min(_COPIES, affordable // kept_rounds), warm_up + kept_rounds
     engine = _unconnected(dataset)
-    filled, kept = engine.complete(dataset, copies, stream_key(settings.seed, "first draw")), []
+    filled, kept = engine.complete(dataset, copies, stream_key(seed, "first draw")), []
     for number in range(1, rounds):
         report_progress("Learning around the gaps", number, rounds)
-        key = stream_key(settings.seed, "draw", number)
+        key = stream_key(seed, "draw", number)
         try:
             dag = _without_echoes(find_structure(filled, _WORKING), dataset, filled)
             richer = RowEngine(Network(estimate_nodes(dag, filled, _WORKING_ESS)))
@@ -59,11 +66,12 @@ def structural_em(dataset: Dataset, settings: Settings) -> DAG:
             filled = engine.complete(dataset, copies, key, exact=False)
         if number >= warm_up:
             kept.append(filled)
-    stacked = _joined(kept)
-    if settings.method == "pc":
-        # A test has no penalty to spare, so it may count only the cases that were seen.
-        stacked = stacked.replace(copies=round(stacked.copies / shown))
-    return find_structure(stacked, settings)
+    return _joined(kept)
+
+
+def _shown_share(dataset: Dataset) -> float:
+    """Give the share of the rows that show both ends of a typical pair. The smaller, the less a round achieves."""
+    return max(float(np.mean(dataset.codes != GAP)) ** 2, _LEAST_SHOWN)
 
 
 def _unconnected(dataset: Dataset) -> RowEngine:
