@@ -45,11 +45,15 @@ class Question(NamedTuple):
 def flatten(nodes: Sequence[DiscreteNode]) -> Factors:
     """Lay out nodes that are listed with parents first."""
     number = {node.name: position for position, node in enumerate(nodes)}
-    sizes = np.array([len(node.variable.states) for node in nodes], np.int64)
-    none = np.zeros(1, np.int64)
-    empty = Factors(sizes, np.concatenate([none, sizes.cumsum()]), none[:0], none, np.empty(0), none)
     scopes = [[*(number[parent.name] for parent in node.parents), number[node.name]] for node in nodes]
-    return with_factors(empty, scopes, [node.probabilities for node in nodes])
+    return flatten_tables(scopes, [node.probabilities for node in nodes])
+
+
+def flatten_tables(scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Factors:
+    """Lay out each variable's table, given with its scope."""
+    sizes, none = np.array([table.shape[-1] for table in tables], np.int64), np.zeros(1, np.int64)
+    empty = Factors(sizes, np.concatenate([none, sizes.cumsum()]), none[:0], none, np.empty(0), none)
+    return with_factors(empty, scopes, tables)
 
 
 def with_factors(factors: Factors, scopes: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Factors:

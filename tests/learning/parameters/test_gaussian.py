@@ -78,10 +78,15 @@ def test_a_combination_with_few_rows_or_none_borrows_from_the_others():
 
 def test_constants_get_a_small_variance_and_no_slope():
     frame = table()
-    node = fitted(frame.assign(y=0.1))
+    dataset = encoded(frame)
+
+    def constant(name):
+        return dataset.replace(numbers=dataset.numbers | {dataset.number_of[name]: np.full(len(frame), 0.1)})
+
+    node = fitted(constant("y"))
     assert (node.intercept.tolist(), node.slopes.any()) == ([0.1] * 3, False)
     assert 0 < node.variance.min() <= node.variance.max() < 1e-12
-    assert not fitted(frame.assign(x=0.1)).slopes[:, 0].any()
+    assert not fitted(constant("x")).slopes[:, 0].any()
     node = fitted(frame.assign(y=frame.y.where(frame.g != "a", 0)))
     assert 1e-3 < node.variance[0] < node.variance[1] / 10
 

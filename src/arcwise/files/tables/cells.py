@@ -42,6 +42,7 @@ class Reading:
     likely_decimal: str | None = None
     point_is_usual: bool = True
     guarded: bool = False
+    keep_empty_rows: bool = False
     tell: Callable[[str], None] = notify
 
 

@@ -69,12 +69,17 @@ def table_of(path: PathLike, header: Sequence[str] | None, columns: list[Texts],
     if not columns or (empty := _empty_rows(columns)).all():
         raise DataError(f"{path} has no rows of data.")
     wanted = ~empty
-    if empty[wanted.argmax() : len(wanted) - wanted[::-1].argmax()].any():
+    if not reading.keep_empty_rows and empty[wanted.argmax() : len(wanted) - wanted[::-1].argmax()].any():
         notify(f"Left out the empty rows of {path} ({empty.sum():,}).")
     if header is not None:
         _check_header(path, names, columns, wanted)
         _drop_units(path, columns, wanted)
     _drop_footer(path, columns, wanted, reading)
+    if reading.keep_empty_rows:
+        # The empty rows that set a footer apart go with it.
+        last = len(wanted) - wanted[::-1].argmax()
+        end = len(wanted) if empty[last:].all() else last
+        wanted[:end] |= empty[:end]
     if not wanted.all():
         columns = [cells.cast(pa.string()).filter(wanted) for cells in columns]
     return dict(zip(names, columns, strict=True))

@@ -66,10 +66,33 @@ def read_table(
         day_first: Whether 01/02/2024 is in February.
         gaps: Further spellings of a missing value, such as "NA" among labels, or -999.
     """
+    layout = {"encoding": encoding, "sheet": sheet, "separator": separator, "header": header}
+    arrays, declared, reading = read_cells(path, **layout, decimal=decimal, day_first=day_first, gaps=gaps)
+    declared |= chosen_kinds(kinds, arrays)
+    if only is not None:
+        arrays = {name: arrays[name] for name in picked_names(only, arrays)}
+    return _typed_frame(arrays, declared, reading)
+
+
+def read_cells(
+    path: PathLike,
+    *,
+    encoding: Any = None,
+    sheet: Any = None,
+    separator: Any = None,
+    header: Any = None,
+    decimal: Any = None,
+    day_first: Any = None,
+    gaps: Iterable[object] = (),
+    keep_empty_rows: bool = False,
+) -> tuple[dict[str, Any], dict[str, Kind], Reading]:
+    """Give a file's columns before they are typed, the kinds that it declares, and how its text is to be read."""
     suffix = _checked_suffix(path)
     _check_options(suffix, sheet, separator, header, decimal, day_first)
     marks = [gaps] if isinstance(gaps, str) or not isinstance(gaps, Iterable) else gaps
-    reading = Reading(decimal, day_first, tuple(label_of(mark).strip() for mark in marks))
+    reading = Reading(
+        decimal, day_first, tuple(label_of(mark).strip() for mark in marks), keep_empty_rows=keep_empty_rows
+    )
     declared: dict[str, Kind] = {}
     if suffix in _DELIMITED:
         arrays, reading = read_delimited(path, read_utf8(path, encoding), separator, header, reading)
@@ -87,10 +110,7 @@ def read_table(
         from arcwise.files.tables.arff import read_arff
 
         arrays, declared = read_arff(path, read_utf8(path, encoding))
-    declared |= chosen_kinds(kinds, arrays)
-    if only is not None:
-        arrays = {name: arrays[name] for name in picked_names(only, arrays)}
-    return _typed_frame(arrays, declared, reading)
+    return arrays, declared, reading
 
 
 def _checked_suffix(path: PathLike) -> str:

@@ -43,18 +43,19 @@ class Chain:
         if dataset.has_gaps:
             from arcwise.learning.confidence.gap_draws import GapDraws
 
-            self._gaps = GapDraws(dataset, settings, self._seed)
+            self._gaps = GapDraws(dataset, settings, self._objective, self._seed)
         self._scores = scores = self._objective(dataset if self._gaps is None else self._gaps.filled)
         start = hill_climb(scores, perturb(scores, start_graph(scores, dataset, None), seed=self._seed))
         self._entries = order_search(scores, start, seed=self._seed, patience=2 * len(start))
 
-    def tried(self) -> tuple[Families, Floats]:
-        """Give the families scored so far, each with the most that it would gain by losing a parent."""
+    def tried(self) -> tuple[Array, Floats]:
+        """Give the valid families scored so far, each with the most that it would gain by losing a parent."""
         cache = self._scores.cache
-        families = self._families(np.arange(cache.counts[READY]))
-        parents, counts = families.rows[:, 2:], families.rows[:, 1:2]
-        gains = np.take_along_axis(cache.gains[: len(parents)], parents, axis=1)
-        return families, np.where(np.arange(parents.shape[1]) < counts, gains, -np.inf).max(axis=1, initial=-np.inf)
+        rows = self._families(np.arange(cache.counts[READY])).rows
+        parents, is_parent = rows[:, 2:], np.arange(rows.shape[1] - 2) < rows[:, 1:2]
+        gains = np.where(is_parent, np.take_along_axis(cache.gains[: len(rows)], parents, axis=1), -np.inf)
+        obeys = (cache.required[rows[:, :1], parents] & is_parent).sum(axis=1) == cache.required.sum(axis=1)[rows[:, 0]]
+        return rows[obeys], gains[obeys].max(axis=1, initial=-np.inf)
 
     def run(self, rows: Array, related: Ints, graphs: int, spacing: int) -> tuple[Families, Ints]:
         """Keep so many graphs, with `rows` on the menu. Give families, and each graph's places among them."""
@@ -64,9 +65,14 @@ class Chain:
         part = 1 if self._gaps else max(_STEPS_PER_PART // spacing, 1)
         for first, stop in row_blocks(graphs, part):
             if self._gaps is not None:
-                self._move_to(self._objective(self._gaps.redraw(self._scores.parents(self._entries))))
+                parents = self._scores.parents(self._entries)
+                self._gaps.redraw(parents)
+                self._scores = self._objective(self._gaps.filled)
+                self._entries = self._scores.entries(parents)
             elif menu is not None and self._scores.cache.counts[READY] > _CACHE_CELLS // count + 2 * len(rows):
-                self._move_to(self._scores.within(self._scores.constraints.allowed))
+                parents = self._scores.parents(self._entries)
+                self._scores = self._scores.within(self._scores.constraints.allowed)
+                self._entries = self._scores.entries(parents)
             menu = _menu(self._scores, rows, related)
             graph_entries = np.empty((stop - first, count), np.int64)
             walker = Walker(self._entries, self._stream, np.zeros(2, np.int64), graph_entries, spacing, *scratch)
@@ -75,10 +81,6 @@ class Chain:
             kept.append(places.reshape(graph_entries.shape) + sum(len(each.rows) for each in found))
             found.append(self._families(used))
         return Families(*map(np.concatenate, zip(*found, strict=True))), np.concatenate(kept)
-
-    def _move_to(self, scores: FamilyScores) -> None:
-        self._entries = scores.look_up_rows(self._scores.cache.families[self._entries])
-        self._scores = scores
 
     def _families(self, entries: Ints) -> Families:
         rows = self._scores.cache.families[entries]

@@ -4,6 +4,7 @@ Between rounds, the menu of the block moves is rebuilt from what all chains have
 adapts, and only the last round is reported, so the earlier ones are its warm-up.
 """
 
+import itertools
 import time
 from typing import Any
 
@@ -25,7 +26,8 @@ MAX_VARIABLES = 1_000
 
 _R_HAT = 1.05
 _FIRST_GRAPHS, _MOST_GRAPHS = 250, 8_000
-_ROUNDS = 8
+_MOST_STEPS = 25_000_000
+"""For one chain in one round, unless there is a time budget."""
 _MENU, _MENU_WITH_GAPS = 300, 30
 _RELATED = 64
 # A family that would gain more than this by losing a parent is seldom drawn, whatever the rest of the graph.
@@ -43,25 +45,33 @@ def sample_posterior(
             f'mcmc takes at most {MAX_VARIABLES:,} variables, and the table has {count:,}. Use method="bootstrap".'
         )
     began, goal = time.monotonic(), 0.005 if count <= 8 else 0.01 if count <= 20 else 0.015
+    goal *= 2 if dataset.has_gaps else 1
     runners = run_tasks(lambda number: Chain(dataset, constraints, settings, number), range(chains), "Starting chains")
     menu = _Visits(count, _MENU_WITH_GAPS if dataset.has_gaps else _MENU)
     for runner in runners:
         tried, waste = runner.tried()
-        menu.add(tried.rows[waste < _WASTEFUL], 0.1 / (1 + np.exp(waste[waste < _WASTEFUL])))
+        menu.add(tried[waste < _WASTEFUL], 0.1 / (1 + np.exp(waste[waste < _WASTEFUL])))
     length, spacing = _FIRST_GRAPHS, 64 * (1 + count // 8) + count * count // 16
-    for done in range(1, (_ROUNDS // 2 if dataset.has_gaps or count > 100 else _ROUNDS) + 1):
+    # What drawing the gaps and scoring the menu afresh costs, before each graph that is kept.
+    steps_per_redraw = 2_000 + count * (200 + dataset.rows // 4) if dataset.has_gaps else 0
+    for done in itertools.count(1):
         round_began, plan = time.monotonic(), (*menu.choose(), length, spacing)
         runs = run_tasks(lambda runner, plan=plan: runner.run(*plan), runners, f"Running chains, round {done}")  # type: ignore[misc]
         rows, drawn, traces = _merge(runs)
         pairs, shares = _arc_shares(rows, drawn)
         verdict = agreement(np.concatenate([shares, _adjacencies(pairs, shares)], axis=-1), drawn[..., 0].size)
-        converged = done > 1 and verdict.r_hat < _R_HAT and verdict.standard_error < goal
+        converged = bool(done > 1 and verdict.r_hat < _R_HAT and verdict.standard_error < goal)
         now = time.monotonic()
-        if converged or (settings.time_budget and now - began + 2 * (now - round_began) > settings.time_budget):
+        if settings.time_budget is None:
+            spent = done > 1 and 2 * length * (spacing + steps_per_redraw) > _MOST_STEPS
+        else:
+            spent = now - began + 2 * (now - round_began) > settings.time_budget
+        if converged or spent:
             break
         menu.add(rows, np.bincount(drawn.ravel(), minlength=len(rows)))
         report_progress("Running chains, round", done)
-        length, spacing = (2 * length, spacing) if 2 * length <= _MOST_GRAPHS else (length, 2 * spacing)
+        is_long = 2 * length > _MOST_GRAPHS and not dataset.has_gaps
+        length, spacing = (length, 2 * spacing) if is_long else (2 * length, spacing)
     arcs = np.zeros((count, count))
     arcs[pairs[:, 0], pairs[:, 1]] = shares.mean(axis=(0, 1))
     diagnostics = _diagnostics(verdict, converged, [dataset.names[end] for end in pairs[verdict.worst % len(pairs)]])

@@ -21,7 +21,14 @@ from arcwise.learning.structure.family_cache import (
     settle,
     toggled,
 )
-from arcwise.learning.structure.reinsertion import LACKING, Ordering, best_parents, change_family, reinsert
+from arcwise.learning.structure.reinsertion import (
+    LACKING,
+    Ordering,
+    best_parents,
+    best_parents_by_pairs,
+    change_family,
+    reinsert,
+)
 from arcwise.runtime.arrays import Bools, Ints
 from arcwise.runtime.kernel import kernel, subkernel
 from arcwise.runtime.seeds import new_stream, next_below
@@ -74,9 +81,11 @@ def _search(cache: Cache, state: Ordering, rebuilds: Rebuilds, ancestry: Ancestr
         lacking = restless = False
         for variable in range(variables):
             if rebuilds.loose[variable]:
-                entry = best_parents(
-                    cache, state.entries[variable], state.position, state.position[variable], tolerance
-                )
+                entry, bound = state.entries[variable], state.position[variable]
+                if counts[_REBUILDS] == 0 or variable == rebuilds.members[0]:
+                    entry = best_parents_by_pairs(cache, entry, state.position, bound, tolerance)
+                else:
+                    entry = best_parents(cache, entry, state.position, bound, tolerance)
                 lacking |= entry == LACKING
                 if entry != LACKING:
                     change_family(cache, state, variable, entry)

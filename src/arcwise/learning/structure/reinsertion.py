@@ -6,6 +6,7 @@ Andrews and others 2023). Parents are chosen by climbing from the current ones (
 2025), so passing a variable that has nothing to do with the moving one costs a single comparison.
 """
 
+import math
 from typing import NamedTuple
 
 from arcwise.learning.structure.family_cache import (
@@ -21,6 +22,8 @@ from arcwise.runtime.kernel import subkernel
 
 LACKING = -1
 """In place of an entry: the cache lacks a score that is needed, and has been asked for it."""
+
+_PAIRS_TRIED = 4
 
 
 class Ordering(NamedTuple):
@@ -51,6 +54,31 @@ def best_parents(cache: Cache, entry: int, position: Ints, bound: int, tolerance
             return entry
         before, entry = entry, toggled(cache, entry, choice)
     return LACKING
+
+
+@subkernel
+def best_parents_by_pairs(cache: Cache, entry: int, position: Ints, bound: int, tolerance: float) -> int:
+    """Go on from `best_parents` by two toggles at once, which finds parents that only matter together.
+
+    The first of the two is one of the few least harmful additions.
+    """
+    entry = best_parents(cache, entry, position, bound, tolerance)
+    if entry == LACKING:
+        return entry
+    gains, ceiling, best, lacking = cache.gains[entry], math.inf, entry, False
+    for _ in range(_PAIRS_TRIED):
+        choice, most = -1, -math.inf
+        for variable in range(len(gains)):
+            if most < gains[variable] < ceiling and position[variable] < bound:
+                if not has_parent(cache, entry, variable):
+                    choice, most = variable, gains[variable]
+        if choice < 0:
+            break
+        found, ceiling = best_parents(cache, toggled(cache, entry, choice), position, bound, tolerance), most
+        lacking |= found == LACKING
+        if found != LACKING and cache.scores[found, 0] > cache.scores[best, 0] + tolerance:
+            best = found
+    return LACKING if lacking else best
 
 
 @subkernel
