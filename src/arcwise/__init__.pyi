@@ -53,6 +53,15 @@ from .workflows.learn import score as score
 from .workflows.study import study as study
 
 __version__: str
+from .classifiers.catalogue import make_model as make_model
+from .classifiers.saving import read_model as read_model
+from .classifiers.saving import write_model as write_model
 from .files.knowledge import read_knowledge as read_knowledge
 from .files.knowledge import write_knowledge as write_knowledge
+from .report.comparison_plot import plot_comparison as plot_comparison
+from .workflows.compare import compare as compare
+from .workflows.compare import compare_tables as compare_tables
+from .workflows.compare_result import Comparison as Comparison
+from .workflows.compare_result import Comparisons as Comparisons
 from .workflows.fit import fit as fit
+from .workflows.train import train as train

@@ -28,6 +28,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_: Array
     features_: Features
     """The columns that the model was fitted to, without their rows."""
+    target_: str
+    """The name of the predicted column, if the model came from `train`."""
 
     def _fit(self, features: Features, classes: Ints, weights: Floats) -> None:
         """Learn from rows whose classes are positions in `classes_`."""
