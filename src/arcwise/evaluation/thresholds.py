@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from arcwise.evaluation.counts import COUNT_METRICS, Codes, Counts, Floats
+from arcwise.evaluation.counts import COUNT_METRICS, Codes, Counts
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import OptionError, check_choice, check_number, unknown_name
 
 Costs = Mapping[tuple[object, object], float] | ArrayLike

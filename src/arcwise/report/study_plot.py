@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from arcwise.files.disk import PathLike, format_suffix, replacing
-from arcwise.runtime.errors import DataError, FileError, check_choice, quoted
+from arcwise.files.disk import PathLike
+from arcwise.report.style import COLOURS, SHAPES, check_plot_path, save_plot, style_rows
+from arcwise.runtime.errors import DataError, check_choice, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,17 +18,12 @@ AXIS_LABELS = {
     "loglik": "Log-likelihood of fresh rows (higher is better)",
     "seconds": "Processor seconds (lower is better)",
 }
-_SUFFIXES = (".png", ".svg", ".pdf")
-# Okabe and Ito's colours. Shapes repeat what they say, for print and for any kind of colour vision.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-_SHAPES = "osD^vPX*"
 
 
 def check_plot(path: PathLike | None, measure: str) -> None:
     """Refuse what `plot_study` would refuse, before the work of the study."""
     check_choice("measure", measure, AXIS_LABELS)
-    if path is not None and format_suffix(path) not in _SUFFIXES:
-        raise FileError(f"Cannot write a plot as {path}; the name must end in {quoted(_SUFFIXES)}.")
+    check_plot_path(path)
 
 
 def plot_study(summary: "pd.DataFrame", path: PathLike | None = None, *, measure: str = "shd") -> "Figure":
@@ -58,9 +54,7 @@ def plot_study(summary: "pd.DataFrame", path: PathLike | None = None, *, measure
         marks.values(), marks, loc="outside upper center", ncols=min(len(marks), 2 + 2 * len(sizes)), frameon=False
     )
     figure.supxlabel(f"{AXIS_LABELS[measure]}: mean ± standard deviation", fontsize=10)
-    if path is not None:
-        with replacing(path) as file:
-            figure.savefig(file, format=format_suffix(path)[1:], dpi=150)
+    save_plot(figure, path)
     return figure
 
 
@@ -73,15 +67,10 @@ def _draw_panel(panel: "Axes", cells: "pd.DataFrame", scores: list[str], measure
     marks = {}
     for number, score in enumerate(scores):
         own = cells[cells["score"] == score]
-        style: dict[str, Any] = {"color": _COLOURS[number % len(_COLOURS)], "fmt": _SHAPES[number % len(_SHAPES)]}
+        style: dict[str, Any] = {"color": COLOURS[number % len(COLOURS)], "fmt": SHAPES[number % len(SHAPES)]}
         spread = own[f"{measure}_sd"].fillna(0)
         marks[score] = panel.errorbar(own[f"{measure}_mean"], own["place"], xerr=spread, ms=5, lw=1.2, **style)[0]
     for _, places in list(cells.groupby("method", sort=False)["place"])[1::2]:
         panel.axhspan(places.min() - 1.1, places.max() + 1.1, color="0.95", zorder=0, lw=0)
-    panel.grid(axis="x", color="0.87")
-    panel.locator_params(axis="x", nbins=6)
-    panel.ticklabel_format(axis="x", scilimits=(-3, 4), useMathText=True, useOffset=False)
-    panel.set_axisbelow(True)
-    panel.tick_params(axis="y", length=0)
-    panel.spines[["top", "right", "left"]].set_visible(False)
+    style_rows(panel)
     return marks

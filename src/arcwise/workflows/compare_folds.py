@@ -1,0 +1,134 @@
+"""Fits every model on every fold. A model is shown its fold's training rows, and nothing else."""
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from arcwise.classifiers.catalogue import make_model
+from arcwise.evaluation.counts import Codes
+from arcwise.evaluation.metrics import Predictions, class_prior, joined
+from arcwise.evaluation.splits import Fold, Rows, cross_validation, fold_places, time_split
+from arcwise.evaluation.thresholds import choose_offsets, decide
+from arcwise.evaluation.trial import Plan, Trial
+from arcwise.runtime.arrays import Floats
+from arcwise.runtime.errors import ArcwiseError, DataError
+from arcwise.runtime.seeds import stream_key
+from arcwise.runtime.tasks import run_tasks
+from arcwise.workflows.compare_rows import Cases
+
+_INNER_FOLDS = 3
+_running = threading.local()
+
+
+class Outcome(NamedTuple):
+    trials: dict[str, Trial]
+    failures: dict[str, str]
+    remarks: list[str]
+    """What the models warned of, once each."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    """All that is the same for every model."""
+
+    cases: Cases
+    plan: Plan
+    costs: Floats | None
+    tune: str | None
+    seed: int
+
+    def run(self, models: Mapping[str, Any]) -> Outcome:
+        folds = self.plan.folds
+        errors: dict[str, dict[int, str]] = {name: {} for name in models}
+
+        def attempt(job: tuple[str, int]) -> tuple[Predictions, float] | None:
+            name, place = job
+            if min(list(errors[name]), default=place) < place:
+                return None
+            _running.model, start = name, time.thread_time()
+            try:
+                return self._test(models[name], folds[place]), time.thread_time() - start
+            except Exception as error:  # A model from outside may raise anything, and must not lose the others.
+                text = " ".join(str(error).split())
+                errors[name][place] = text if isinstance(error, ArcwiseError) else f"{type(error).__name__}: {text}"
+                return None
+            finally:
+                _running.model = None
+
+        jobs = [(name, place) for name in models for place in range(len(folds))]
+        # The folds fill the cores, and sums in BLAS would vary with its thread count.
+        with _gathering_warnings() as remarks, threadpool_limits(1, "blas"):
+            results = dict(zip(jobs, run_tasks(attempt, jobs, "Fitting models"), strict=True))
+        failures = {name: found[min(found)] for name, found in errors.items() if found}
+        trials = {}
+        for name in models:
+            if name not in failures:
+                parts, seconds = zip(*(results[name, place] or () for place in range(len(folds))), strict=True)
+                trials[name] = Trial(self.plan, joined(parts), self.costs, sum(seconds))
+        return Outcome(trials, failures, [f"{name} warned: {remarks[name]}" for name in trials if name in remarks])
+
+    def _test(self, spec: Any, fold: Fold) -> Predictions:
+        classes, weights, train = self.cases.classes, self.cases.weights, fold.train
+        seed = stream_key(self.seed, "fold", fold.repeat, fold.number) % 2**31
+        probabilities, predicted = self._predict(spec, train, fold.test, seed)
+        if self.costs is not None:
+            known = len(self.cases.values)
+            predicted = decide(probabilities[:, :known], costs=self.costs[:known, :known])
+        elif self.tune is not None:
+            predicted = decide(probabilities, self._offsets(spec, train, seed, self.tune))
+        prior = class_prior(classes[train], weights[train], len(self.cases.labels))
+        priors = np.broadcast_to(prior, probabilities.shape)
+        return Predictions(classes[fold.test], predicted, probabilities, priors, weights[fold.test])
+
+    def _predict(self, spec: Any, train: Rows, test: Rows, seed: int) -> tuple[Floats, Codes]:
+        """Give the probability of every class, learned or not, and the model's own decisions."""
+        features, classes, weights, values, labels, _ = self.cases
+        model = make_model(spec, seed=seed).fit(features.take(train), values[classes[train]], weights[train])
+        own, places = model.predict_proba(features.take(test)), np.searchsorted(values, model.classes_)
+        if not np.isfinite(own).all():
+            raise DataError("Some of its probabilities are not numbers.")
+        probabilities = np.zeros((len(test), len(labels)))
+        probabilities[:, places] = own
+        return probabilities, places[model.decide(own) if len(places) > 1 else np.zeros(len(test), np.intp)]
+
+    def _offsets(self, spec: Any, train: Rows, seed: int, metric: str) -> Floats | None:
+        """Choose the threshold on an inner split of the training rows, of the same kind as the outer one."""
+        groups, moments = (
+            None if ranks is None else np.unique(ranks[train], return_inverse=True)[1]
+            for ranks in (self.plan.groups, self.plan.moments)
+        )
+        if moments is not None:
+            inner = [time_split(moments, 1 / _INNER_FOLDS)] if moments.any() else []
+        else:
+            inner = cross_validation(fold_places(self.cases.classes[train], groups, _INNER_FOLDS, seed))
+        if not inner or not len(inner[0].train):
+            return None
+        held = train[np.concatenate([fold.test for fold in inner])]
+        chances = np.vstack([self._predict(spec, train[fold.train], train[fold.test], seed)[0] for fold in inner])
+        return choose_offsets(chances, self.cases.classes[held], self.cases.weights[held], metric)
+
+
+@contextmanager
+def _gathering_warnings() -> Iterator[dict[str, str]]:
+    """Keep one warning of each model, where Python would print one for each fold, with a line of source."""
+    remarks: dict[str, str] = {}
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def keep(message: Warning | str, *where: Any, **more: Any) -> None:
+            name = getattr(_running, "model", None)
+            if name is None:
+                return show(message, *where, **more)
+            text = str(message).strip().partition("\n")[0]
+            remarks[name] = min(text, remarks.get(name, text))
+            return None
+
+        warnings.showwarning = keep  # type: ignore[assignment]
+        yield remarks
