@@ -34,9 +34,13 @@ CLASSIFIERS = {
 }
 
 
+def sample_path(name):
+    return FOLDER / ("spambase.csv" if name == "spambase" else f"weka/{name}.arff")
+
+
 def sample_table(name):
     """Read one of `SAMPLES`, or "spambase". The class is the last column."""
-    table = aw.read_table(FOLDER / ("spambase.csv" if name == "spambase" else f"weka/{name}.arff"))
+    table = aw.read_table(sample_path(name))
     target = table.columns[-1]
     return table if table[target].dtype == "category" else table.astype({target: str}).astype({target: "category"})
 
@@ -71,14 +75,18 @@ def weka_results(classifier, cases, *, warm_up=0.0, repeats=0.0):
             np.savetxt(Path(folder, f"{number}.folds"), folds, "%d")
         driver = ["java", "-cp", weka_jar(), HERE / "tools/WekaFolds.java", *map(str, (len(cases), warm_up, repeats))]
         command = [*driver, *CLASSIFIERS.get(classifier, classifier).split()]
-        printed = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return [dict(zip(("seconds", "accuracy"), map(float, line.split()), strict=True)) for line in printed.splitlines()]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"Weka failed:\n{done.stderr}")
+    return [
+        dict(zip(("seconds", "accuracy"), map(float, line.split()), strict=True)) for line in done.stdout.splitlines()
+    ]
 
 
 def _arff_text(name):
     """Weka reads its own samples as they are published, so each tool types the columns in its own way."""
     if name in SAMPLES:
-        return (FOLDER / f"weka/{name}.arff").read_text()
+        return sample_path(name).read_text()
     table = sample_table(name)
     header = [f"@attribute x{at} numeric" for at in range(table.shape[1] - 1)]
     header.append("@attribute class {" + ",".join(table.iloc[:, -1].cat.categories) + "}")

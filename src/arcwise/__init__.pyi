@@ -54,11 +54,13 @@ from .workflows.study import study as study
 
 __version__: str
 from .classifiers.catalogue import make_model as make_model
+from .classifiers.co_training import CoTraining as CoTraining
 from .classifiers.saving import read_model as read_model
 from .classifiers.saving import write_model as write_model
 from .files.knowledge import read_knowledge as read_knowledge
 from .files.knowledge import write_knowledge as write_knowledge
 from .report.comparison_plot import plot_comparison as plot_comparison
+from .workflows.active_learning import rows_to_label as rows_to_label
 from .workflows.compare import compare as compare
 from .workflows.compare import compare_tables as compare_tables
 from .workflows.compare_result import Comparison as Comparison

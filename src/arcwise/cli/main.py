@@ -12,7 +12,18 @@ from typing import Annotated
 import typer
 
 import arcwise as aw
-from arcwise.cli import compare, independence, learning, questions, rows, sensitivity, study, tables, training
+from arcwise.cli import (
+    active_learning,
+    compare,
+    independence,
+    learning,
+    questions,
+    rows,
+    sensitivity,
+    study,
+    tables,
+    training,
+)
 from arcwise.cli.output import printable
 from arcwise.cli.status import clear_progress, showing_status
 from arcwise.runtime.errors import ArcwiseError
@@ -26,7 +37,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (learning, independence, questions, rows, sensitivity, tables, study, compare, training):
+for _module in (
+    learning,
+    independence,
+    questions,
+    rows,
+    sensitivity,
+    tables,
+    study,
+    compare,
+    training,
+    active_learning,
+):
     for _command in _module.COMMANDS:
         app.command()(_command)
 
