@@ -24,6 +24,8 @@ _ENOUGH_VALIDATED = 10_000
 _MOST_KERNEL_ROWS = 10_000
 _MOST_FOREST_CELLS = 2**20  # Rows times classes: full-grown trees keep a count of each class at each node.
 _MOST_BOOSTED_CLASSES = 12  # Boosting grows its trees for each class apart.
+_MOST_PAIR_CELLS = 2**23  # The Bayesian classifiers count each pair of states in each class.
+_STATES_OF_A_NUMBER = 10
 _MOST_TUNED_CLASSES = 100
 _LIKELY_CLASSES = 3
 _LEAST_SHARE = 0.01
@@ -56,7 +58,7 @@ class Auto(TableClassifier):
         check_number("folds", self.folds, least=2, whole=True)
         labels = [label_of(label) for label in self.classes_]
         self.costs_ = None if self.costs is None else cost_matrix(self.costs, labels)
-        specs = _default_models(len(features), len(labels)) if self.models is None else self.models
+        specs = _default_models(features, len(labels)) if self.models is None else self.models
         specs = split_specs(specs) if isinstance(specs, str) else specs
         if not isinstance(specs, Sequence) or not specs:
             raise OptionError(f"models must list at least one model, as in auto(models=[tan,forest]); not {specs!r}.")
@@ -134,12 +136,14 @@ def deciding_by(model: TableClassifier, *, metric: str | None, costs: Costs | No
     return auto.set_params(costs=costs) if metric is None else auto.set_params(metric=metric, costs=None)
 
 
-def _default_models(rows: int, classes: int) -> list[str]:
+def _default_models(features: Features, classes: int) -> list[str]:
+    rows, states = len(features), np.maximum(features.sizes, _STATES_OF_A_NUMBER).sum()
     suits = {
         _BOOSTING: classes <= _MOST_BOOSTED_CLASSES,
         f"extra-trees(min_samples_leaf={1 + rows * classes // _MOST_FOREST_CELLS})": True,
         "svm(C=3)": rows <= _MOST_KERNEL_ROWS,
         "logistic": True,
+        "bayes-ensemble": int(states) ** 2 * classes <= _MOST_PAIR_CELLS,
     }
     return [spec.replace("(min_samples_leaf=1)", "") for spec, is_suited in suits.items() if is_suited]
 
@@ -148,10 +152,11 @@ def _best_offsets(chances: Floats, cases: Floats, metric: str) -> Floats:
     """Aim at the counts that calibrated probabilities lead one to expect.
 
     Each row counts for each of its likeliest classes, by its probability. Offsets that are fitted to the rows' true
-    classes follow their noise, and on small tables did worse than no offsets at all.
+    classes follow their noise, and on small tables did worse than no offsets at all. The probabilities are
+    estimates too, so the offsets go only half of the way.
     """
     step = 1 + len(chances) // (2 * _ENOUGH_VALIDATED)
     chances, cases = chances[::step], cases[::step]
     likely = np.argsort(-chances, axis=1, kind="stable")[:, :_LIKELY_CLASSES]
     expected = np.take_along_axis(chances, likely, axis=1) * cases[:, None]
-    return choose_offsets(np.repeat(chances, likely.shape[1], axis=0), likely.ravel(), expected.ravel(), metric)
+    return choose_offsets(np.repeat(chances, likely.shape[1], axis=0), likely.ravel(), expected.ravel(), metric) / 2

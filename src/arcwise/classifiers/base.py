@@ -11,10 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from arcwise.classifiers.features import Features, InputError, features_like, features_of, numeric_features
-from arcwise.files.tables.columns import any_frame, typed_columns
+from arcwise.files.tables.columns import typed_columns
 from arcwise.model.spelling import label_of
 from arcwise.runtime.arrays import Array, Floats, Ints
-from arcwise.stats.row_reading import Rows
+from arcwise.stats.row_reading import Rows, as_rows
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,7 +28,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_: Array
     features_: Features
     """The columns that the model was fitted to, without their rows."""
-    target_: str
+    target_name_: str
     """The name of the predicted column, if the model came from `train`."""
 
     def _fit(self, features: Features, classes: Ints, weights: Floats) -> None:
@@ -88,7 +88,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _training_features(self, data: Any) -> Features:
         if isinstance(data, Features):
             features, names = data, list(data.names)
-        elif _is_table(data):
+        elif _is_table(data) and not _is_bare_matrix(data):
             columns = typed_columns(data)
             features, names = features_of(columns), [column.name for column in columns]
         else:
@@ -106,7 +106,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError("These features do not have the columns and states that the model was fitted to.")
             return _without_unseen(data, self.unseen_)
         if not hasattr(self, "feature_names_in_"):
-            return numeric_features(self._matrix(any_frame(data) if _is_table(data) else data, reset=False))
+            return numeric_features(self._matrix(as_rows(data).frame if _is_table(data) else data, reset=False))
         if not _is_table(data):
             cells = np.asarray(data)
             if cells.ndim != 2 or cells.shape[1] != self.n_features_in_:
@@ -124,6 +124,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _is_table(data: object) -> bool:
     return isinstance(data, pd.DataFrame | Rows | str | os.PathLike) or hasattr(data, "__arrow_c_stream__")
+
+
+def _is_bare_matrix(data: object) -> bool:
+    """A frame of numbers whose columns were never named is an array, and must give the model that an array gives."""
+    if not isinstance(data, pd.DataFrame) or not isinstance(data.columns, pd.RangeIndex):
+        return False
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in data.dtypes)
 
 
 def _checked_labels(y: Any, rows: int) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from arcwise.files.tables.frames import arrays_of
 from arcwise.model.column import Column, Kind
 from arcwise.model.spelling import label_of
 from arcwise.model.variable import Variable, check_state_count
@@ -13,8 +14,10 @@ from arcwise.runtime.errors import DataError, TooLargeError, quoted
 from arcwise.runtime.limits import MAX_VARIABLES
 from arcwise.runtime.notices import notify
 from arcwise.stats.discretise import numbers_of
-from arcwise.stats.matching import encode_for
+from arcwise.stats.matching import encode_column, match_columns
+from arcwise.stats.row_reading import as_rows
 
+_NAMED = 6
 _LEFT_OUT = {Kind.TEXT: "free text", Kind.IDENTIFIER: "an identifier", Kind.WEIGHT: "a column of weights"}
 
 
@@ -100,23 +103,32 @@ def features_like(known: Features, data: object, unseen: Iterable[tuple[int, Int
 
     An absent column counts as gaps. So does a new label, or one of a column's `unseen` states.
     """
-    seen = [np.arange(size) for size in known.sizes]
-    for column, states in unseen:
-        seen[column] = np.setdiff1d(seen[column], states)
-    variables = [
-        Variable(name, tuple(states[state] for state in kept), dated=name in known.dates)
-        for name, states, kept in zip(known.names, known.states, seen, strict=True)
-    ]
-    blank = [name for name, size, kept in zip(known.names, known.sizes, seen, strict=True) if size and not len(kept)]
-    dataset = encode_for(variables, data, ignore=blank)
-    places = {name: place for place, name in enumerate(dataset.names)}
-    by_column = np.empty(dataset.codes.shape)
-    for column, name in enumerate(known.names):
-        if known.sizes[column]:
-            by_column[column] = np.append(seen[column], np.nan)[dataset.codes[places[name]]]
+    frame, reading = as_rows(data)
+    places, arrays, lacking = match_columns(known.names, frame), list(arrays_of(frame)), dict(unseen)
+    absent = [name for name in known.names if name not in places]
+    if not places:
+        raise InputError(
+            f"The table has none of the model's columns, {quoted(absent)}; "
+            f"its own are {quoted(frame.columns)}. Rename them to match."
+        )
+    if absent:
+        notify(f"The table has no column for {quoted(absent)}; taken as empty cells.")
+    by_column, unknown = np.full((len(known.names), len(frame)), np.nan), []
+    for column, (name, states) in enumerate(zip(known.names, known.states, strict=True)):
+        seen = np.delete(np.arange(len(states)), lacking.get(column, []))
+        if name in absent or not len(frame) or (states and not len(seen)):
+            continue
+        if states:
+            variable = Variable(name, tuple(states[state] for state in seen))
         else:
-            by_column[column] = dataset.numbers[places[name]]
-    return replace(known, values=np.ascontiguousarray(by_column.T))
+            variable = Variable.from_cuts(name, (), dated=name in known.dates)
+        codes, numbers, strays = encode_column(variable, arrays[places[name]], reading)
+        by_column[column] = np.append(seen, np.nan)[codes] if states else numbers if len(numbers) else np.nan
+        unknown += [f"{quoted(strays, most=3)} in {name}"] if strays else []
+    if unknown:
+        more = f"; and more in {len(unknown) - _NAMED:,} other columns" if len(unknown) > _NAMED else ""
+        notify(f"Taken as empty cells, as training showed no such values: {'; '.join(unknown[:_NAMED])}{more}.")
+    return _finite(replace(known, values=np.ascontiguousarray(by_column.T)))
 
 
 def _why_left_out(column: Column) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from arcwise.classifiers.native_threads import native_threads
 from arcwise.runtime.arrays import Floats, Ints
 
 _FLOOR = 1e-3
@@ -41,7 +42,8 @@ def fit_pool(chances: Floats, classes: Ints, cases: Floats) -> tuple[Floats, Flo
 
     start = np.concatenate([np.full(models, 1 / models), np.zeros(count)])
     bounds = [(0, None)] * models + [(None, None)] * count
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    with native_threads(len(start)):
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:models], best[models:]
 
 

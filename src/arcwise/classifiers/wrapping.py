@@ -1,6 +1,5 @@
 """Lets any scikit-learn classifier take raw tables, and always give probabilities."""
 
-import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,11 +10,11 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import ThreadpoolController
 
 from arcwise.classifiers.base import TableClassifier
 from arcwise.classifiers.design import fit_design
 from arcwise.classifiers.features import Features, InputError
+from arcwise.classifiers.native_threads import native_threads
 from arcwise.runtime.arrays import Floats, Ints
 from arcwise.runtime.errors import OptionError, check_choice
 from arcwise.runtime.tasks import row_blocks, thread_count
@@ -24,7 +23,7 @@ ENCODINGS = ("scaled", "plain", "gaps", "frame")
 
 _TABLE_READERS = frozenset({"ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"})
 _FORESTS = frozenset({"RandomForestClassifier", "ExtraTreesClassifier"})
-_THREADED_CELLS = 2**20
+_THREADED_FOREST_CELLS = 2**14
 _BLOCK_CELLS = 2**24
 _MOST_REPEATS = 10
 _SHOWN_COLUMNS = 10
@@ -58,7 +57,7 @@ class Wrapped(TableClassifier):
         # A forest's trees do not depend on the thread count, but the sum of their votes would.
         is_threaded = type(model).__name__ in _FORESTS and model.n_jobs is None
         if is_threaded:
-            model.n_jobs = thread_count() if matrix.size * 2**6 > _THREADED_CELLS else None
+            model.n_jobs = thread_count() if matrix.size > _THREADED_FOREST_CELLS else None
         with _running(model, matrix.size):
             self.estimator_ = model.fit(matrix, classes, **weighing)
         if is_threaded:
@@ -148,14 +147,9 @@ def _frame(features: Features) -> pd.DataFrame:
 
 @contextmanager
 def _running(model: Any, cells: int) -> Iterator[None]:
-    """Keep to our thread count, and turn scikit-learn's refusals into ours. Small jobs lose by OpenMP's threads."""
+    """Keep to our thread count, and turn scikit-learn's refusals into ours."""
     try:
-        with _openmp().limit(limits=thread_count() if cells > _THREADED_CELLS else 1):
+        with native_threads(cells):
             yield
     except (ValueError, np.linalg.LinAlgError) as error:
         raise InputError(f"{type(model).__name__} cannot take this table: {error}") from error
-
-
-@functools.cache
-def _openmp() -> Any:
-    return ThreadpoolController().select(user_api="openmp")

@@ -72,10 +72,10 @@ def train(
     classes, columns = [label_of(label) for label in fitted.classes_], fitted.feature_names_in_.tolist()
     if as_json:
         show_json(
-            {"model": model, "target": fitted.target_, "classes": classes, "columns": columns, "text": str(fitted)}
+            {"model": model, "target": fitted.target_name_, "classes": classes, "columns": columns, "text": str(fitted)}
         )
     else:
-        show(f"{model} predicts {fitted.target_} ({len(classes):,} classes) from {len(columns):,} columns.", "")
+        show(f"{model} predicts {fitted.target_name_} ({len(classes):,} classes) from {len(columns):,} columns.", "")
         show(*str(fitted).splitlines())
     notify("Not saved; add -o model.skops to keep it." if output is None else f"Saved as {output}.")
 

@@ -37,8 +37,8 @@ def train(
     """
     estimator = deciding_by(make_model(model, seed=seed), metric=metric, costs=costs, seed=seed)
     table = labelled_table(data, target, kinds=kinds, weights=weights, ignore=ignore)
-    estimator.fit(table.features, table.y, table.weights)
-    estimator.target_ = table.target
+    estimator.fit(table.features, pd.Series(table.y, dtype=table.y.dtype, name=table.target), table.weights)
+    estimator.target_name_ = table.target
     # A bare array has no names, so its columns are taken to be in the table's order.
     names = set(table.features.names)
     estimator.feature_names_in_ = np.array([name for name in table.frame.columns if name in names], object)
@@ -51,7 +51,7 @@ def classified_table(model: TableClassifier, rows: Rows, *, keep: Sequence[str] 
     used = set(match_columns(model.features_.names, frame).values())
     others = [name for place, name in enumerate(frame.columns) if place not in used]
     chances, labels = model.predict_proba(rows), [label_of(label) for label in model.classes_]
-    target = getattr(model, "target_", "class")
+    target = getattr(model, "target_name_", "class")
     found: dict[str, Any] = {"prediction": pd.Categorical.from_codes(model.decide(chances), pd.Index(labels))}
     found |= {f"P({target}={label})": chances[:, at] for at, label in enumerate(labels)}
     kept = others if keep is None else picked_names(keep, [*frame])
