@@ -119,7 +119,7 @@ class CoTraining(TableClassifier):
 def _filled_labels(y: Any, rows: int) -> tuple[Any, Bools]:
     """Give labels in which some known one stands in for each gap, and which rows are known."""
     cells: Array = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
-    known = ~pd.isna(cells)
+    known = np.asarray(~pd.isna(cells))
     if cells.dtype.kind in "OU":
         known[known] = cells[known] != ""
     if y is None or cells.size != rows or known.all():
