@@ -19,7 +19,7 @@ from arcwise.cli.options import (
     with_groups,
 )
 from arcwise.cli.output import chance, check_table_output, deliver_rows, show, show_json, show_table
-from arcwise.runtime.errors import OptionError, check_number
+from arcwise.runtime.errors import DataError, OptionError, check_number
 from arcwise.runtime.notices import notify
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ def compare(
             show_json(_described(result, against, beta))
         else:
             _show_comparison(result, against, beta, details=details)
+    if result.failures and len(result.models) == 1:
+        raise DataError("Every model but the baseline failed, for the reasons above.")
 
 
 def _cost(text: str) -> tuple[tuple[str, str], float]:

@@ -58,7 +58,7 @@ def grouped_places(classes: Codes, groups: Codes, folds: int, seed: int, repeat:
     return places[groups]
 
 
-def cross_validation(places: Rows, repeat: int = 0) -> list[Fold]:
+def cross_validation(places: Codes, repeat: int = 0) -> list[Fold]:
     """Make the folds that test each place in turn."""
     order, every = np.argsort(places, kind="stable"), np.arange(len(places))
     tests = np.split(order, np.flatnonzero(np.diff(places[order])) + 1)

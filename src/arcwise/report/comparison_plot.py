@@ -118,9 +118,9 @@ def _draw_ranking(panel: "Axes", comparison: "Comparison", styles: dict[str, dic
     if comparison.metric == "accuracy":
         table = comparison.summary[["accuracy", "accuracy_low", "accuracy_high"]].set_axis(table.columns, axis=1)
     for place, (name, style) in enumerate(styles.items()):
-        mean, low, high = table.loc[name].tolist()
+        mean, low, high = table.loc[name].to_numpy()
         panel.plot([low, high], [place, place], color=style["color"], lw=1.4)
-        panel.plot(mean, place, **style | {"ms": 6})
+        panel.plot(mean, place, **style)[0].set_markersize(6)
     panel.set_yticks(range(len(styles)), map(_shown, styles))
     panel.set_ylim(len(styles) - 0.4, -0.6)
     panel.set_title("Ranking", loc="left", fontsize=11)
@@ -133,7 +133,7 @@ def _draw_curves(
 ) -> None:
     chart = _CHARTS[name]
     if name in ("roc", "calibration"):
-        panel.plot([0, 1], [0, 1], color=GRID_COLOUR, lw=1, zorder=1)
+        panel.plot([0, 1], [0, 1], color="0.75", lw=1, zorder=1)
     for model, style in styles.items():
         own = points[points["model"] == model]
         x, y = own[chart.x].clip(upper=1).tolist(), own[chart.y].tolist()
@@ -141,7 +141,7 @@ def _draw_curves(
             x, y = [*x, 0], [*y, y[-1]]
         elif name == "precision-recall":
             x, y = [0, *x[1:]], [y[1], *y[1:]]
-        panel.plot(x, y, drawstyle=chart.steps, **style | ({} if name == "calibration" else {"marker": ""}))
+        panel.plot(x, y, drawstyle=chart.steps, markevery=None if name == "calibration" else [], **style)
     panel.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=chart.x_label, ylabel=chart.y_label.format(beta=beta))
     panel.set_title(chart.title, loc="left", fontsize=11)
     panel.grid(color=GRID_COLOUR, lw=0.6)

@@ -97,7 +97,7 @@ def compare(
     summary = summary.sort_values(ranking, ascending=ranking in LOWER_IS_BETTER, kind="stable")
     summary = summary.reindex(pd.Index([*summary.index, *failures], name="model"))
     told, failed = (*notes, *remarks), MappingProxyType(failures)
-    return Comparison(table.target, cases.labels, ranking, level, told, failed, plan, trials, cases.index, summary)
+    return Comparison(table.target, cases.labels, ranking, level, told, failed, plan, trials, cases.rows, summary)
 
 
 def compare_tables(tables: Mapping[str, object] | Iterable[object], target: object, **options: Any) -> Comparisons:

@@ -5,13 +5,14 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from arcwise.classifiers.catalogue import make_model
+from arcwise.classifiers.features import Features
 from arcwise.evaluation.counts import Codes
 from arcwise.evaluation.metrics import Predictions, class_prior, joined
 from arcwise.evaluation.splits import Fold, Rows, cross_validation, fold_places, time_split
@@ -90,8 +91,9 @@ class Contest:
     def _predict(self, spec: Any, train: Rows, test: Rows, seed: int) -> tuple[Floats, Codes]:
         """Give the probability of every class, learned or not, and the model's own decisions."""
         features, classes, weights, values, labels, _ = self.cases
-        model = make_model(spec, seed=seed).fit(features.take(train), values[classes[train]], weights[train])
-        own, places = model.predict_proba(features.take(test)), np.searchsorted(values, model.classes_)
+        known, new = _parted(features, train, test)
+        model = make_model(spec, seed=seed).fit(known, values[classes[train]], weights[train])
+        own, places = model.predict_proba(new), np.searchsorted(values, model.classes_)
         if not np.isfinite(own).all():
             raise DataError("Some of its probabilities are not numbers.")
         probabilities = np.zeros((len(test), len(labels)))
@@ -115,6 +117,26 @@ class Contest:
         return choose_offsets(chances, self.cases.classes[held], self.cases.weights[held], metric)
 
 
+def _parted(features: Features, train: Rows, test: Rows) -> tuple[Features, Features]:
+    """Give the training and the tested rows, with only the labels that the training rows hold.
+
+    Any other label becomes a gap. Even its being listed would reach a model, by way of the smoothing of counts.
+    """
+    values = features.values[train], features.values[test]
+    sizes, states = features.sizes.copy(), list(features.states)
+    for column in np.flatnonzero(sizes):
+        cells = values[0][:, column]
+        seen = np.flatnonzero(np.bincount(cells[~np.isnan(cells)].astype(np.intp)))
+        if len(seen) < sizes[column]:
+            codes = np.full(sizes[column] + 1, np.nan)
+            codes[seen] = np.arange(len(seen))
+            for side in values:
+                side[:, column] = codes[np.nan_to_num(side[:, column], nan=-1).astype(np.intp)]
+            sizes[column], states[column] = len(seen), tuple(states[column][state] for state in seen)
+    known = replace(features, values=values[0], sizes=sizes, states=tuple(states))
+    return known, replace(known, values=values[1])
+
+
 @contextmanager
 def _gathering_warnings() -> Iterator[dict[str, str]]:
     """Keep one warning of each model, where Python would print one for each fold, with a line of source."""
@@ -130,5 +152,5 @@ def _gathering_warnings() -> Iterator[dict[str, str]]:
             remarks[name] = min(text, remarks.get(name, text))
             return None
 
-        warnings.showwarning = keep  # type: ignore[assignment]
+        warnings.showwarning = keep
         yield remarks

@@ -14,11 +14,17 @@ from arcwise.files.tables.columns import as_frame, typed_columns
 from arcwise.model.column import Kind
 from arcwise.model.spelling import find_name, label_of, spelling_key
 from arcwise.runtime.arrays import Array, Floats
-from arcwise.runtime.errors import DataError, OptionError, UnknownNameError, check_number, quoted
+from arcwise.runtime.errors import DataError, OptionError, TooLargeError, UnknownNameError, check_number, quoted
 from arcwise.stats.row_roles import row_weights, weight_column
 from arcwise.workflows.labelled import Labelled
 
 DEFAULT_FOLDS = 10
+
+MAX_FOLDS = 20_000
+"""Folds of a comparison, over all its repeats. Each model is fitted once for each."""
+
+MAX_PREDICTED_CELLS = 2**27
+"""Rows times repeats times classes. Each model's predictions are kept whole."""
 
 
 class Cases(NamedTuple):
@@ -31,7 +37,7 @@ class Cases(NamedTuple):
     """Each class that can be learned, as the models are given it, in sorted order."""
     labels: tuple[str, ...]
     """Each class's name: those of `values`, then any that only the test table has."""
-    index: "pd.Index[Any]"
+    rows: "pd.Index[Any]"
     """What each row is called in its own table."""
 
 
@@ -115,7 +121,7 @@ def with_test_table(cases: Cases, target: str, test: object, weights: object) ->
         np.append(cases.weights, np.ones(len(rows)) if mass is None else mass[rows]),
         cases.values,
         labels,
-        cases.index.append(frame.index[rows]),
+        cases.rows.append(frame.index[rows]),
     ), notes
 
 
@@ -131,26 +137,38 @@ def plan_folds(table: Labelled, cases: Cases, how: Splitting) -> Plan:
             folds = [splits.time_split(moments, how.test_share)]
             steps = f"testing on the latest {len(folds[0].test) / count:.0%}"
         else:
-            folds = splits.time_folds(moments, min(int(how.folds), count - 1))
+            _check_size(parts := min(int(how.folds), count - 1), count * len(cases.labels))
+            folds = splits.time_folds(moments, parts)
             steps = f"{len(folds):,} forward step{'s' * (len(folds) > 1)}"
         return replace(plan_of(f'{steps} in "{how.time}"', folds), moments=moments)
     groups = None if how.groups is None else _ranks(table, how.groups, "group")
     manner = f"{how.repeats:,} repeats of " * (how.repeats > 1) + ("stratified" if groups is None else "grouped")
     whole = "" if groups is None else f', keeping each "{how.groups}" whole'
-    repeats = range(how.repeats)
+    repeats, units = range(how.repeats), every if groups is None else groups
+    most = int(units.max()) + 1
+    parts = 1 if how.test_share is not None else most if how.folds == "loo" else min(int(how.folds), most)
+    _check_size(parts * how.repeats, count * how.repeats * len(cases.labels))
     if how.test_share is not None:
         folds = [splits.percentage_split(cases.classes, groups, how.test_share, how.seed, each) for each in repeats]
         return plan_of(f"{manner} hold-out of {len(folds[0].test) / count:.0%}{whole}", folds, groups)
-    units = every if groups is None else groups
-    if how.folds == "loo" or (int(how.folds) > units.max() and how.repeats == 1):
+    if parts == most and how.repeats == 1:
         return plan_of(f"leave-one-out{whole}", splits.cross_validation(units), groups, leaves_one_out=True)
-    parts = min(int(how.folds), int(units.max()) + 1)
     folds = [
         fold
         for repeat in repeats
         for fold in splits.cross_validation(splits.fold_places(cases.classes, groups, parts, how.seed, repeat), repeat)
     ]
     return plan_of(f"{manner} {parts:,}-fold cross-validation{whole}", folds, groups)
+
+
+def _check_size(folds: int, cells: int) -> None:
+    if folds > MAX_FOLDS:
+        raise TooLargeError(f"That makes {folds:,} folds; the limit is {MAX_FOLDS:,}. Use fewer folds or repeats.")
+    if cells > MAX_PREDICTED_CELLS:
+        raise TooLargeError(
+            f"Each model would give {cells:,} probabilities; the limit is {MAX_PREDICTED_CELLS:,}. "
+            "Use fewer rows, classes or repeats."
+        )
 
 
 def cautions(cases: Cases, plan: Plan, target: str) -> list[str]:
