@@ -36,7 +36,7 @@ class AODE(TableClassifier):
         self,
         *,
         min_count: float = 1.0,
-        smoothing: float = 0.0,
+        smoothing: float = 0.25,
         backoff: float = 5.0,
         discretise: str = "mdl",
         bins: int | None = None,

@@ -27,7 +27,9 @@ MAX_INTERVALS = 64
 _BLOCKS = 1024
 _CELLS_PER_TASK = 2**17
 _TILE_ROWS = 256
-_RANDOM_CUTS, _TRIES = 3, 3
+_RANDOM_CUTS = 4
+# Fewer tries give more varied cuts, and more give sharper ones. The draws take these in turn.
+_TRIES = (2, 3, 6)
 
 
 class _Tally(NamedTuple):
@@ -107,7 +109,7 @@ def _cut_columns(
             tally.edges[0], tally.edges[1] = 0, blocks
             if len(keys):
                 tally.stream[0], tally.stream[1] = keys[draw], columns[index] << 20
-            count = _draw_edges(tally) if len(keys) else _mdl_edges(tally)
+            count = _draw_edges(tally, _TRIES[draw % len(_TRIES)]) if len(keys) else _mdl_edges(tally)
             for cut in range(count):
                 cuts[draw, columns[index], cut] = tally.points[tally.edges[cut + 1]]
 
@@ -171,12 +173,12 @@ def _cut_cost(below: Floats, low: int, edge: int, high: int) -> float:
 
 
 @subkernel
-def _draw_edges(tally: _Tally) -> int:
+def _draw_edges(tally: _Tally, tries: int) -> int:
     """Make a random number of cuts, each the best of a few random ones. Give their number."""
     count, blocks = 0, tally.edges[1]
     for _ in range(1 + next_below(tally.stream, _RANDOM_CUTS) if blocks > 1 else 0):
         best, most = 0, 0.0
-        for _ in range(_TRIES):
+        for _ in range(tries):
             edge, interval = 1 + next_below(tally.stream, blocks - 1), 0
             while tally.edges[interval + 1] <= edge:
                 interval += 1

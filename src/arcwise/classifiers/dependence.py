@@ -6,6 +6,7 @@ from arcwise.classifiers.conditionals import NO_PARENT, count_cells, lay_out
 from arcwise.model.dataset import GAP, Dataset
 from arcwise.runtime.arrays import Codes, Floats, Ints
 from arcwise.runtime.limits import MAX_TABLE_CELLS
+from arcwise.stats.families import Scorer
 from arcwise.stats.intervals import n_log_n
 from arcwise.stats.scorer import make_scorer
 
@@ -44,6 +45,7 @@ class Dependence:
             np.copyto(table[place], counts[start:end].argmax(axis=0)[classes], where=table[place] == GAP)
         all_sizes = np.append(sizes[self.linked], class_count)
         self._dataset = Dataset((), (), all_sizes, table, (), weights=None if (weights == 1).all() else weights)
+        self._scorers: dict[str, Scorer] = {}
 
     def pairs(self, budget: int = MAX_TABLE_CELLS) -> Floats:
         """Give (linked, linked): mutual information given the class, or minus infinity for a table too large."""
@@ -65,7 +67,9 @@ class Dependence:
         allowed[children, :-1] = cells[:, None] * sizes <= budget // max(count, 1)
         scores = np.empty((len(children), count + 1))
         if len(children):
-            make_scorer(self._dataset, score).fill(families, allowed, scores)
+            if score not in self._scorers:
+                self._scorers[score] = make_scorer(self._dataset, score)
+            self._scorers[score].fill(families, allowed, scores)
         gains: Floats = ((scores[:, :-1] - scores[each, children, None]) / self._cases).round(_DIGITS)
         gains[each, children] = gains[each[:, None], parents] = -np.inf
         return gains

@@ -18,8 +18,8 @@ from arcwise.runtime.progress import report_progress
 from arcwise.runtime.tasks import row_blocks
 
 _PASSES = 2
-_LARGEST_STEP = 0.5
-_PULL, _USUAL = 5.0, 0.5
+# Each exponent has a Gaussian prior with this mean and precision.
+_USUAL, _PULL = 0.1, 10.0
 _WORK_PER_CALL = 2**24
 
 
@@ -40,28 +40,27 @@ class _State(NamedTuple):
     """(2, cells, classes): what the step at hand multiplies a belief by, for other classes and for the row's own."""
 
 
-def fit_exponents(layout: Layout, logs: Floats, held_out: Floats, log_prior: Floats, rows: Rows, order: Ints) -> Floats:
-    """Give each column's exponent, by Newton steps on one column at a time in the given order."""
-    count = len(rows.classes)
-    beliefs = np.tile(np.exp(log_prior), (count, 1))
-    state = _State(np.zeros(len(order)), beliefs, new_tile(count), np.empty((2, *logs.shape)))
+def fit_exponents(layout: Layout, logs: Floats, held_out: Floats, beliefs: Floats, rows: Rows, order: Ints) -> Floats:
+    """Give each column's exponent, by Newton steps on one column at a time in the given order.
+
+    The tables add to the (rows, classes) `beliefs`, which are updated in place. The rows have no gaps.
+    """
+    state = _State(np.zeros(len(order)), beliefs, new_tile(len(beliefs)), np.empty((2, *logs.shape)))
     visits = np.tile(order, _PASSES)
     for first, last in row_blocks(len(visits), max(1, _WORK_PER_CALL // beliefs.size)):
         report_progress("Weighing tables", first, len(visits))
-        _take_steps(layout, logs, held_out, rows, visits[first:last], state, _LARGEST_STEP, _PULL, _USUAL)
+        _take_steps(layout, logs, held_out, rows, visits[first:last], state)
     return state.exponents
 
 
 @kernel
-def _take_steps(
-    layout: Layout, logs: Floats, held_out: Floats, rows: Rows, columns: Ints, state: _State, largest, pull, usual
-) -> None:
+def _take_steps(layout: Layout, logs: Floats, held_out: Floats, rows: Rows, columns: Ints, state: _State) -> None:
     for column in columns:
         find_cells(layout, rows.codes, column, 0, state.cells)
         slope, curvature = _derivatives(logs, held_out, rows, state)
         old = state.exponents[column]
-        step = (slope - pull * (old - usual)) / (curvature + pull)
-        step = min(max(step, -largest, -old), largest, 1.0 - old)
+        step = (slope - _PULL * (old - _USUAL)) / (curvature + _PULL)
+        step = min(max(step, -old), 1.0 - old)
         if step == 0.0:
             continue
         state.exponents[column] += step

@@ -20,7 +20,7 @@ class KDependence(AugmentedBayes):
         self,
         *,
         k: int = 2,
-        smoothing: float = 0.0,
+        smoothing: float = 0.25,
         backoff: float = 5.0,
         discretise: str = "mdl",
         bins: int | None = None,

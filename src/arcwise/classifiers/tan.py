@@ -22,7 +22,7 @@ class TAN(AugmentedBayes):
     """
 
     def __init__(
-        self, *, smoothing: float = 0.0, backoff: float = 5.0, discretise: str = "mdl", bins: int | None = None
+        self, *, smoothing: float = 0.25, backoff: float = 5.0, discretise: str = "mdl", bins: int | None = None
     ) -> None:
         self.smoothing, self.backoff, self.discretise, self.bins = smoothing, backoff, discretise, bins
 
