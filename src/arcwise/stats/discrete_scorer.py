@@ -15,6 +15,8 @@ from arcwise.stats.counting import PackedRows, Tally, count_family, max_search_c
 from arcwise.stats.discrete_scores import (
     BDS,
     LIKELIHOOD,
+    PENALISED,
+    QNML,
     Rule,
     TermTables,
     imaginary_count,
@@ -109,7 +111,7 @@ def _fill(
         child, parents, cells = family[0], family[2 : 2 + family[1]], _cell_count(packed, family)
         states = packed.sizes[child]
         slots = count_family(packed, tally, child, parents, cells)
-        used = _add_margins(tally, scratch.largest, slots, cells, states)
+        used = _add_margins(tally, scratch.largest, slots, cells, states, rule.form in (PENALISED, QNML))
         _choose_extensions(packed, rule, tally, scratch, slots, used, cells, states, max_cells, candidates[child])
         _score_extensions(packed, rule, tally, tables, scratch, slots, used, cells, states, out)
         stride = states
@@ -139,28 +141,30 @@ def _cell_count(packed: PackedRows, family: Array) -> int:
 
 
 @subkernel
-def _add_margins(tally: Tally, largest: Floats, slots: int, cells: int, states: int) -> int:
+def _add_margins(tally: Tally, largest: Floats, slots: int, cells: int, states: int, likelihood: bool) -> int:
     """After the cells' sums, put their total for each parent combination seen. Give the slots in use."""
-    if tally.slot[cells] >= 0:
-        largest[tally.slot[cells]] = 0.0
+    for slot in range(slots):
+        largest[slot] = 0.0
     used = slots
     for first in range(0, cells, states):
-        total = 0.0
+        seen, total = 0, 0.0
         for cell in range(first, first + states):
-            slot = tally.slot[cell]
-            if slot < 0:
-                continue
-            margin, sums = tally.sums[used], tally.sums[slot]
-            if total == 0.0:
+            seen += tally.slot[cell] >= 0
+        # In a likelihood, the terms of a lone cell and of its margin cancel.
+        if seen <= likelihood:
+            continue
+        margin = tally.sums[used]
+        for column in range(len(margin)):
+            margin[column] = 0
+        for cell in range(first, first + states):
+            if tally.slot[cell] >= 0:
+                sums = tally.sums[tally.slot[cell]]
                 for column in range(len(margin)):
-                    margin[column] = 0
-            for column in range(len(margin)):
-                margin[column] += sums[column]
-            largest[slot] = tally.counts[cell]
-            total += tally.counts[cell]
-        if total > 0.0:
-            largest[used] = total
-            used += 1
+                    margin[column] += sums[column]
+                largest[tally.slot[cell]] = tally.counts[cell]
+                total += tally.counts[cell]
+        largest[used] = total
+        used += 1
     return used
 
 
@@ -206,12 +210,13 @@ def _score_extensions(
 ) -> None:
     """Neighbours in the layout that have the same imaginary count share a table, and are summed together."""
     rows, largest = 0.0, 0.0
+    for cell in range(cells):
+        rows += tally.counts[cell]
     for slot in range(slots, used):
-        rows += scratch.largest[slot]
         largest = max(largest, scratch.largest[slot])
     start, count = 0, len(packed.layout)
     while start < count:
-        imaginary, stop = scratch.imaginary[start], start + 1
+        imaginary, stop, common = scratch.imaginary[start], start + 1, 0.0
         # A lone unwanted variable, such as the child, costs less to sum than to step around.
         while stop < count and scratch.imaginary[min(stop + (scratch.imaginary[stop] < 0), count - 1)] == imaginary:
             stop += 1
@@ -226,11 +231,14 @@ def _score_extensions(
                 table = tables.values[term_table(rule, tables, prior, largest)]
                 for slot in range(slots if is_margin else 0, used if is_margin else slots):
                     sums, bound = tally.sums[slot, low:high], scratch.largest[slot]
-                    if bound > 0.0:
+                    if bound == 1.0 and len(packed.weights) == 0:
+                        common += table[1]  # A lone row has one state of every variable.
+                    elif bound > 0.0:
                         direct = bound < len(table) and len(packed.weights) == 0
                         _add_terms(rule, shares, sums, table, direct, prior)
                 for column in range(len(shares)):
                     shares[column] = -shares[column]
+                common = -common
         size, cost = 0, 0.0
         for place in range(start, stop):
             variable = packed.layout[place]
@@ -240,7 +248,7 @@ def _score_extensions(
             if packed.sizes[variable] != size:
                 size = packed.sizes[variable]
                 cost = penalty(rule, float(cells // states * size), float(states), rows / rule.copies)
-            total = -cost
+            total = common - cost
             shares = scratch.by_column[packed.first_bit[variable] :]
             for state in range(size):
                 total += shares[state]

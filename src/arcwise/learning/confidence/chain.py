@@ -59,7 +59,7 @@ class Chain:
 
     def run(self, rows: Array, related: Ints, graphs: int, spacing: int) -> tuple[Families, Ints]:
         """Keep so many graphs, with `rows` on the menu. Give families, and each graph's places among them."""
-        count, found, kept = len(self._entries), [], []
+        count, found, kept, offset = len(self._entries), [], [], 0
         scratch = np.empty((2, LARGEST_BLOCK), np.int64), np.empty(count, np.int64), np.empty(len(rows), np.int64)
         ancestry, sums, menu = new_ancestry(count), new_dag_sums(LARGEST_BLOCK), None
         part = 1 if self._gaps else max(_STEPS_PER_PART // spacing, 1)
@@ -78,7 +78,8 @@ class Chain:
             walker = Walker(self._entries, self._stream, np.zeros(2, np.int64), graph_entries, spacing, *scratch)
             self._scores.run(walk, walker, menu, ancestry, sums)
             used, places = np.unique(graph_entries, return_inverse=True)
-            kept.append(places.reshape(graph_entries.shape) + sum(len(each.rows) for each in found))
+            kept.append(places.reshape(graph_entries.shape) + offset)
+            offset += len(used)
             found.append(self._families(used))
         return Families(*map(np.concatenate, zip(*found, strict=True))), np.concatenate(kept)
 

@@ -25,6 +25,8 @@ from arcwise.runtime.tasks import run_tasks
 MAX_VARIABLES = 1_000
 
 _R_HAT = 1.05
+_STANDARD_ERRORS = (0.005, 0.01, 0.015), (0.01, 0.025, 0.04)
+"""To reach without gaps and with them, for up to 8 variables, up to 20, and more."""
 _FIRST_GRAPHS, _MOST_GRAPHS = 250, 8_000
 _MOST_STEPS = 25_000_000
 """For one chain in one round, unless there is a time budget."""
@@ -44,8 +46,8 @@ def sample_posterior(
         raise TooLargeError(
             f'mcmc takes at most {MAX_VARIABLES:,} variables, and the table has {count:,}. Use method="bootstrap".'
         )
-    began, goal = time.monotonic(), 0.005 if count <= 8 else 0.01 if count <= 20 else 0.015
-    goal *= 2 if dataset.has_gaps else 1
+    began = time.monotonic()
+    goal = _STANDARD_ERRORS[dataset.has_gaps][(count > 8) + (count > 20)]
     runners = run_tasks(lambda number: Chain(dataset, constraints, settings, number), range(chains), "Starting chains")
     menu = _Visits(count, _MENU_WITH_GAPS if dataset.has_gaps else _MENU)
     for runner in runners:

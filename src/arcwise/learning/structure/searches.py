@@ -18,7 +18,6 @@ from arcwise.runtime.errors import DataError, ModelError, TooLargeError, quoted
 from arcwise.runtime.limits import check_table_size
 from arcwise.runtime.seeds import stream_key
 
-_REBUILDS, _REBUILDS_PER_VARIABLE = 200, 5
 _MORE_WITH_A_BUDGET = 20
 
 
@@ -63,8 +62,18 @@ def _search_locally(scores: FamilyScores, start: Ints, settings: Settings, seed:
     found = hill_climb(scores, start, tabu_length=settings.tabu_length if settings.search == "tabu" else 0)
     if settings.search in ("hc", "tabu"):
         return found
-    effort = 1 if settings.time_budget is None else _MORE_WITH_A_BUDGET
-    return order_search(scores, found, seed=seed, patience=effort * (_REBUILDS + _REBUILDS_PER_VARIABLE * len(start)))
+    return order_search(scores, found, seed=seed, patience=_patience(len(start), settings))
+
+
+def _patience(variables: int, settings: Settings) -> int:
+    """Give how many rebuilds in a row may gain nothing.
+
+    After one from each variable, further gains in the score seldom bring the graph nearer the truth. Whoever
+    names the search or the score is after that score's optimum, and waits longer.
+    """
+    if settings.search == settings.score == "auto" and settings.time_budget is None:
+        return variables
+    return (200 + 5 * variables) * (1 if settings.time_budget is None else _MORE_WITH_A_BUDGET)
 
 
 def start_graph(scores: FamilyScores, dataset: Dataset, start: DAG | Network | None) -> Ints:
