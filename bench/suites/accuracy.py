@@ -55,7 +55,7 @@ def _contest(name, count, seed):
     runs = [
         measure("arcwise", "structure.learn", rows=rows),
         measure("bnlearn", "structure.learn", rows=rows, method="tabu", score="bic", limit=600),
-        measure("pyagrum", "structure.learn", rows=rows, method="miic", limit=20),
+        measure("pyagrum", "structure.learn", rows=rows, method="miic", limit=10),
     ]
     for run in runs:
         run["shd"] = aw.shd(aw.DAG(truth.nodes, run["found"]), truth) if "found" in run else None

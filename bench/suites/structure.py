@@ -13,7 +13,7 @@ def hc(seed):
         ("alarm", 500_000), ("pigs", 5_000),
     ]  # fmt: skip
     tools = ["arcwise", "bnlearn", "pyagrum", "pybnesian"]
-    race("Hill climbing with BIC", tools, _learn(tools, cases, seed, method="hc", score="bic"))
+    race("Hill climbing with BIC", tools, _learn(tools, cases, seed, method="hc", score="bic", limit=30))
 
 
 def _learn(tools, cases, seed, **options):
