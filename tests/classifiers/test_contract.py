@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import arcwise as aw
 from arcwise.classifiers.catalogue import MODELS, make_model
+from tests.classifiers.patients import NEW, TRAINING, patients
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -28,19 +29,6 @@ OURS = [_SMALL.get(name, name) for name, entry in MODELS.items() if entry.encodi
 
 _EQUIVALENCE = "check_sample_weight_equivalence_on_dense_data"
 _EXEMPT = {"auto": {_EQUIVALENCE: "inner validation keeps a weighted row whole, but would part its copies"}}
-
-
-def patients(rows, seed):
-    rng = np.random.default_rng(seed)
-    age, smoke = rng.normal(55, 12, rows), rng.choice(["never", "former", "daily"], rows)
-    ill = (age - 55) / 6 + 3 * (smoke == "daily") + rng.normal(0, 0.5, rows) > 1
-    seen = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, rows), "D")
-    table = pd.DataFrame({"age": age, "smoke": smoke, "grade": rng.integers(1, 5, rows), "seen": seen})
-    table = table.mask(rng.random(table.shape) < 0.05)
-    return table.assign(id=[f"p{row}" for row in range(rows)], ill=np.where(ill, "yes", "no"))
-
-
-TRAINING, NEW = patients(300, 0), patients(200, 1)
 
 
 @pytest.fixture(scope="module", params=EVERY)

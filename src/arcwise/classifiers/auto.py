@@ -67,13 +67,13 @@ class Auto(TableClassifier):
         # Weights that are shares, or a population's counts, must not pass for fewer or more checked rows.
         cases = weights[rows] / weights.mean()
         shares, self.biases_ = fit_pool(chances, classes[rows], cases)
-        kept = np.flatnonzero(shares >= _LEAST_SHARE * shares.max())
+        kept = np.flatnonzero(shares >= _LEAST_SHARE * shares.max()).tolist()
         self.names_, self.shares_ = [model_name(specs[at]) for at in kept], shares[kept]
         self.offsets_ = np.zeros(len(labels))
         if self.costs is None and self.metric != "accuracy" and len(rows) and len(labels) <= _MOST_TUNED_CLASSES:
             self.offsets_ = _best_offsets(pool(chances[kept], self.shares_, self.biases_), cases, self.metric)
         y = self.classes_[classes]
-        self.members_ = run_tasks(lambda at: models[at].fit(features, y, weights), kept.tolist(), "Fitting the models")
+        self.members_ = run_tasks(lambda at: models[at].fit(features, y, weights), kept, "Fitting the models")
 
     def _validated(
         self, models: list[TableClassifier], features: Features, classes: Ints, weights: Floats
@@ -105,7 +105,7 @@ class Auto(TableClassifier):
     def decide(self, probabilities: Floats) -> Ints:
         if len(self.classes_) == 1:
             return super().decide(probabilities)
-        return decide(probabilities, self.offsets_, self.costs_)
+        return decide(probabilities, self.offsets_, self.costs_).astype(np.int64)
 
     def _describe(self) -> str:
         if len(self.members_) == 1:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arcwise.classifiers.features import Features
-from arcwise.runtime.arrays import Floats, Ints
+from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.errors import quoted
 from arcwise.runtime.notices import notify
 
@@ -88,8 +88,8 @@ def fit_design(features: Features, weights: Floats, *, scale: bool, keep_gaps: b
     flagged = np.flatnonzero(gaps.any(axis=0) & (not keep_gaps))
     names = [features.names[column] for column in numbers]
     names += [f"{names[at]} is empty" for at in flagged]
-    counts = [np.bincount(_codes(features, column), weights, features.sizes[column] + 1) for column in labels]
-    most = _most_indicators([np.count_nonzero(each) for each in counts], len(features))
+    counts = [_state_cases(features, column, weights) for column in labels.tolist()]
+    most = _most_indicators([int(np.count_nonzero(each)) for each in counts], len(features))
     pooled = [features.names[column] for column, each in zip(labels, counts, strict=True) if (each > 0).sum() > most]
     if pooled:
         notify(f"To fit in memory, all but the {most:,} commonest labels count as one in {quoted(pooled)}.")
@@ -122,7 +122,11 @@ def _codes(features: Features, column: int) -> Ints:
     return np.fmin(features.values[:, column], features.sizes[column]).astype(np.int64)
 
 
-def _moments(values: Floats, gaps: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
+def _state_cases(features: Features, column: int, weights: Floats) -> Floats:
+    return np.bincount(_codes(features, column), weights, features.sizes[column] + 1).astype(np.float64)
+
+
+def _moments(values: Floats, gaps: Bools, weights: Floats) -> tuple[Floats, Floats]:
     """Give weighted means and deviations. A column that is constant up to rounding has the deviation 1."""
     any_gap = gaps.any()
     cells = np.clip(values, -_FARTHEST, _FARTHEST)

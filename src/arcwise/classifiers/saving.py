@@ -32,6 +32,7 @@ _HEADER = "arcwise.json"
 _TREE = "sklearn.tree._tree.Tree"
 _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 _OUR_PARTS = (
+    "co_training.CoTraining",
     "design.Design",
     "features.Features",
     "multiclass.Multiclass",

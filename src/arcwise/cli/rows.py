@@ -18,7 +18,7 @@ from arcwise.cli.options import (
     reading_options,
     with_groups,
 )
-from arcwise.cli.output import deliver_rows, show, show_json
+from arcwise.cli.output import check_table_output, deliver_rows, show, show_json
 from arcwise.runtime.errors import OptionError, quoted
 from arcwise.runtime.notices import notify
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @with_groups(reading=reading_options)
 def predict(
-    model: Model,
+    model: Annotated[Path, Argument(metavar="MODEL", help="A classifier from `train` (.skops), or a network.")],
     data: Data,
     target: Annotated[
         str | None, Option(metavar="VARIABLE", help="What to predict; by default the one variable that DATA lacks.")
@@ -37,7 +37,7 @@ def predict(
         bool, Option("--log-likelihood", help="Add each row's log-likelihood; without --target, give only that.")
     ] = False,
     keep: Annotated[
-        str | None, Option(metavar="A,B", help="The columns to copy; by default those that the network does not use.")
+        str | None, Option(metavar="A,B", help="The columns to copy; by default those that the model does not use.")
     ] = None,
     output: Output = None,
     as_json: AsJson = False,
@@ -49,14 +49,25 @@ def predict(
     \b
     Example:
       arcwise predict model.json patients.csv --target lung -o predictions.csv
+      arcwise predict model.skops patients.csv -o predictions.csv
     """
-    from arcwise.workflows.row_predictions import missing_variable, prediction_table
+    from arcwise.files.disk import format_suffix
 
     check_output(output, model, data)
+    check_table_output(output)
+    kept = None if keep is None else listed(keep)
+    if format_suffix(model) == ".skops":
+        from arcwise.workflows.train import classified_table
+
+        if log_likelihood:
+            raise OptionError("--log-likelihood needs a network; a classifier gives only each class's probability.")
+        deliver_rows(classified_table(aw.read_model(model), _read(data, reading), target, keep=kept), output, as_json)
+        return
+    from arcwise.workflows.row_predictions import missing_variable, prediction_table
+
     net, rows = aw.read_network(model), _read(data, reading)
     if target is None and not log_likelihood:
         target = missing_variable(net, rows)
-    kept = None if keep is None else listed(keep)
     deliver_rows(prediction_table(net, rows, target, keep=kept, log_likelihood=log_likelihood), output, as_json)
 
 
@@ -134,7 +145,7 @@ def _read(data: Path, reading: dict[str, Any]) -> "Rows":
 
     options = dict(reading)
     if options.pop("kinds"):
-        raise OptionError("--kind does not apply here: the network knows what each of its columns holds.")
+        raise OptionError("--kind does not apply here: the model knows what each of its columns holds.")
     return read_rows(data, **options)
 
 

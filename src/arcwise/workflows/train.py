@@ -13,6 +13,7 @@ from arcwise.evaluation.thresholds import Costs
 from arcwise.files.tables.frames import Kinds, picked_names
 from arcwise.model.spelling import label_of
 from arcwise.runtime.arrays import Floats
+from arcwise.runtime.errors import OptionError
 from arcwise.stats.matching import match_columns
 from arcwise.stats.row_reading import Rows
 from arcwise.workflows.labelled import labelled_table
@@ -45,15 +46,18 @@ def train(
     return estimator
 
 
-def classified_table(model: TableClassifier, rows: Rows, *, keep: Sequence[str] | None = None) -> pd.DataFrame:
+def classified_table(
+    model: TableClassifier, rows: Rows, target: str | None = None, *, keep: Sequence[str] | None = None
+) -> pd.DataFrame:
     """Give the columns to `keep`, by default those that the model does not use, then its class and probabilities."""
-    frame = rows.frame
+    frame, predicted = rows.frame, getattr(model, "target_name_", target or "class")
+    if target is not None and target.strip().casefold() != predicted.casefold():
+        raise OptionError(f'This classifier predicts "{predicted}"; train another one for "{target}".')
     used = set(match_columns(model.features_.names, frame).values())
     others = [name for place, name in enumerate(frame.columns) if place not in used]
     chances, labels = model.predict_proba(rows), [label_of(label) for label in model.classes_]
-    target = getattr(model, "target_name_", "class")
     found: dict[str, Any] = {"prediction": pd.Categorical.from_codes(model.decide(chances), pd.Index(labels))}
-    found |= {f"P({target}={label})": chances[:, at] for at, label in enumerate(labels)}
+    found |= {f"P({predicted}={label})": chances[:, at] for at, label in enumerate(labels)}
     kept = others if keep is None else picked_names(keep, [*frame])
     copied = {f"{name} (input)" if name in found else name: frame[name] for name in kept}
     return pd.DataFrame(copied | found, index=frame.index)
