@@ -191,12 +191,17 @@ def test_one_models_failure_or_warning_is_told_once_and_loses_nothing(caplog):
         result.confusion("Broken")
 
 
+def test_a_notice_from_every_fold_is_told_once(caplog):
+    quick(patients()[["cough", "ill"]], models=["candidate-elimination"])
+    assert sum("collapsed" in message for message in caplog.messages) == 1
+
+
 def test_a_class_of_one_row_is_a_mistake_with_a_note():
     table = patients()
     table.loc[0, "ill"], table.loc[1, "ill"] = "maybe", None
     result = quick(table)
     assert result.per_class("lda").loc["maybe", ["support", "recall"]].tolist() == [1, 0]
-    assert '"maybe"' in result.notes[0]
+    assert ['"maybe"' in note for note in result.notes] == [True, True]
     assert 1 not in set(result.predictions["row"])
     assert result.summary.notna().all().all()
 

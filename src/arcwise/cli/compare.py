@@ -89,8 +89,8 @@ def compare(
       arcwise compare patients.csv --target ill --models 'tan,svm(kernel=poly)' --cost yes:no=5 --plot ill.png
       arcwise compare a.arff b.arff c.arff --target class --repeats 10 --against c45
     """
-    from arcwise.report.comparison_plot import check_plot
     from arcwise.model.spelling import find_name
+    from arcwise.report.comparison_plot import check_plot
     from arcwise.workflows.compare import named_models
 
     check_plot(plot, chart)

@@ -10,6 +10,7 @@ from arcwise.runtime.seeds import stream_key
 
 _GIVEAWAY_SHARE = 0.05
 _LEAST_EXPECTED_CHANGES = 8
+_ENOUGH_ROWS = 20_000
 _NOTABLE_SHARE = 0.05
 
 
@@ -24,7 +25,9 @@ def gives_class_away(values: Codes, classes: Codes, *, ordered: bool) -> bool:
 
     With the rows sorted by such a column, neighbours hardly ever differ in class, where by chance they often would.
     """
-    order = np.lexsort((np.random.default_rng(0).permutation(len(values)), values))
+    sample = np.random.default_rng(0).choice(len(values), min(len(values), _ENOUGH_ROWS), replace=False)
+    values, classes = values[sample], classes[sample]
+    order = np.argsort(values, kind="stable")
     comparable = np.full(len(values) - 1, True) if ordered else np.diff(values[order]) == 0
     shares = np.bincount(classes) / len(classes)
     expected = comparable.sum() * (1 - shares @ shares)

@@ -79,7 +79,8 @@ def compare(
     splitting = Splitting(folds, repeats, test_share, test is not None, groups, time, seed)
     ranking = _checked_ranking(metric, costs is not None, tune)
     check_share("level", level, 0.95)
-    apart = [*([ignore] if isinstance(ignore, str) else ignore), *(each for each in (groups, time) if each is not None)]
+    ignored = ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else [ignore]
+    apart = [name for name in (*ignored, groups, time) if name is not None]
     table = labelled_table(data, target, kinds=kinds, weights=weights, ignore=apart)
     cases, notes = cases_of(table), list[str]()
     if test is not None:

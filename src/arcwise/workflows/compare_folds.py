@@ -1,5 +1,6 @@
 """Fits every model on every fold. A model is shown its fold's training rows, and nothing else."""
 
+import logging
 import threading
 import time
 import warnings
@@ -9,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from arcwise.classifiers.catalogue import make_model
 from arcwise.classifiers.features import Features
+from arcwise.classifiers.native_threads import native_threads
 from arcwise.evaluation.counts import Codes
 from arcwise.evaluation.metrics import Predictions, class_prior, joined
 from arcwise.evaluation.splits import Fold, Rows, cross_validation, fold_places, time_split
@@ -20,6 +21,7 @@ from arcwise.evaluation.thresholds import choose_offsets, decide
 from arcwise.evaluation.trial import Plan, Trial
 from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ArcwiseError, DataError
+from arcwise.runtime.notices import logger
 from arcwise.runtime.seeds import stream_key
 from arcwise.runtime.tasks import run_tasks
 from arcwise.workflows.compare_rows import Cases
@@ -55,7 +57,9 @@ class Contest:
                 return None
             _running.model, start = name, time.thread_time()
             try:
-                return self._test(models[name], folds[place]), time.thread_time() - start
+                # The folds fill the cores, and sums in BLAS would vary with its thread count.
+                with native_threads(0):
+                    return self._test(models[name], folds[place]), time.thread_time() - start
             except Exception as error:  # A model from outside may raise anything, and must not lose the others.
                 text = " ".join(str(error).split())
                 errors[name][place] = text if isinstance(error, ArcwiseError) else f"{type(error).__name__}: {text}"
@@ -64,8 +68,7 @@ class Contest:
                 _running.model = None
 
         jobs = [(name, place) for name in models for place in range(len(folds))]
-        # The folds fill the cores, and sums in BLAS would vary with its thread count.
-        with _gathering_warnings() as remarks, threadpool_limits(1, "blas"):
+        with _gathering_remarks() as remarks:
             results = dict(zip(jobs, run_tasks(attempt, jobs, "Fitting models"), strict=True))
         failures = {name: found[min(found)] for name, found in errors.items() if found}
         trials = {}
@@ -138,19 +141,30 @@ def _parted(features: Features, train: Rows, test: Rows) -> tuple[Features, Feat
 
 
 @contextmanager
-def _gathering_warnings() -> Iterator[dict[str, str]]:
-    """Keep one warning of each model, where Python would print one for each fold, with a line of source."""
+def _gathering_remarks() -> Iterator[dict[str, str]]:
+    """Keep one warning or notice of each model, where there would be one for each fold."""
     remarks: dict[str, str] = {}
-    with warnings.catch_warnings():
-        show = warnings.showwarning
+    show = warnings.showwarning
 
-        def keep(message: Warning | str, *where: Any, **more: Any) -> None:
-            name = getattr(_running, "model", None)
-            if name is None:
-                return show(message, *where, **more)
+    def is_kept(message: object) -> bool:
+        name = getattr(_running, "model", None)
+        if name is not None:
             text = str(message).strip().partition("\n")[0]
             remarks[name] = min(text, remarks.get(name, text))
-            return None
+        return name is not None
 
-        warnings.showwarning = keep
-        yield remarks
+    def warn(message: Warning | str, *where: Any, **more: Any) -> None:
+        if not is_kept(message):
+            show(message, *where, **more)
+
+    def passes(record: logging.LogRecord) -> bool:
+        # That notice explains a pause, so it is of no use afterwards.
+        return record.getMessage().startswith("Compiling") or not is_kept(record.getMessage())
+
+    logger.addFilter(passes)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = warn
+            yield remarks
+    finally:
+        logger.removeFilter(passes)

@@ -183,10 +183,11 @@ def cautions(cases: Cases, plan: Plan, target: str) -> list[str]:
         )
     rare = [label for label, size in zip(cases.values, sizes, strict=False) if size < min(folds, DEFAULT_FOLDS)]
     if rare:
-        notes.append(
-            f"The classes {quoted(rare)} have too few rows for each fold to test one, so their figures are rough. "
-            "A class that a fold's training rows lack is never predicted there."
-        )
+        notes.append(f"Some classes have fewer rows than there are folds, so their figures are rough: {quoted(rare)}.")
+    classes = cases.classes
+    lacking = np.unique(np.concatenate([np.setdiff1d(classes[fold.test], classes[fold.train]) for fold in plan.folds]))
+    if unlearned := cases.values[lacking[lacking < len(cases.values)]].tolist():
+        notes.append(f"Some rows must be missed, as their training rows lack their class: {quoted(unlearned)}.")
     return notes
 
 
