@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 
 import arcwise as aw
-from arcwise.classifiers import tree_growing, tree_pruning
+from arcwise.classifiers import tree_growing
 from arcwise.classifiers.c45 import C45
 from arcwise.classifiers.id3 import ID3
 from arcwise.classifiers.tree_nodes import depth_first
+from arcwise.runtime.progress import watching
 from tests.classifiers import naive_trees
 from tests.classifiers.mixed_tables import LOANS, parted, random_table
 
@@ -71,13 +72,14 @@ def test_a_tree_may_be_deeper_than_the_recursion_limit():
     assert model.score(x, y) == 1
 
 
-def test_a_large_tree_with_gaps_loses_no_weight():
-    features, classes, weights = random_table(0, 3000, gaps=0.3)
-    tree, nodes = tree_growing.grow_tree(features.values, features.sizes, classes, weights, least=2, by_ratio=True)
-    tree_pruning.prune_tree(tree, nodes, features.values, classes, weights, 0.25, True)
-    *_, branches, counts = tree_pruning.compact_tree(tree, nodes)
-    assert nodes > 256
-    np.testing.assert_allclose(counts[branches == 0].sum(axis=0), np.bincount(classes, weights))
+def test_a_large_tree_pauses_to_report_and_loses_no_weight():
+    features, classes, weights = random_table(0, 150_000, gaps=0.2)
+    reports = set()
+    with watching(lambda activity, *_: reports.add(activity)):
+        nodes = C45().fit(features, classes, weights).tree_nodes()
+    assert reports == {"Growing a tree", "Pruning a tree"}
+    leaves = [node.values for node in nodes if node.column is None]
+    np.testing.assert_allclose(np.sum(leaves, axis=0), np.bincount(classes, weights))
 
 
 def test_weights_that_are_shares_of_a_whole_still_grow_a_tree():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.classifiers.ranks import Ranks, between, ranks_of
-from arcwise.runtime.arrays import Bools, Floats, Ints
+from arcwise.runtime.arrays import Bools, Floats, Ints, Words
 from arcwise.runtime.kernel import kernel, subkernel
 from arcwise.runtime.progress import report_progress
 
@@ -32,11 +32,12 @@ class Alternation(NamedTuple):
 class _Boost(NamedTuple):
     weights: Floats
     """(rows, scores)."""
-    slots: Ints
+    slots: Words
     """(rows, scores): twice the score's position, plus 1 if the row is against its class."""
     reached: Bools
     """(prediction nodes, rows)."""
-    members: Ints
+    members: Words
+    """The rows of the node that is being tried."""
     sums: Floats
     """(levels and one for gaps, slots). It is all zeros between uses."""
     filled: Bools
@@ -51,14 +52,15 @@ def boost_tree(values: Floats, sizes: Ints, classes: Ints, weights: Floats, roun
     width, levels = len(scored), int(ranks.distinct.max()) + 1
     boost = _Boost(
         weights[:, None].repeat(width, axis=1),
-        2 * np.arange(width) + (classes[:, None] != scored),
+        (2 * np.arange(width) + (classes[:, None] != scored)).astype(np.uint64),
         np.ones((2 * rounds + 1, rows), bool),
-        np.empty(rows, np.int64),
+        np.empty(rows, np.uint64),
         np.zeros((levels, 2 * width)),
         np.zeros(levels, bool),
         np.empty((2, 2 * width)),
     )
-    tree = Alternation(*np.zeros((2, rounds), np.int64), np.zeros(rounds), np.zeros((2 * rounds + 1, width)))
+    parent, column = np.zeros((2, rounds), np.int64)
+    tree = Alternation(parent, column, np.zeros(rounds), np.zeros((2 * rounds + 1, width)))
     _settle(boost, tree.scores, 0)
     tests = 0
     for done in range(rounds):
@@ -101,11 +103,11 @@ def _choose_test(values: Floats, ranks: Ranks, boost: _Boost, tree: Alternation,
     for node in range(2 * tests + 1):
         count, outside = 0, total
         for row in range(len(values)):
-            if boost.reached[node, row]:
-                boost.members[count] = row
-                count += 1
-                for score in range(boost.weights.shape[1]):
-                    outside -= boost.weights[row, score]
+            boost.members[count] = row
+            count += boost.reached[node, row]
+        for at in range(count):
+            for score in range(boost.weights.shape[1]):
+                outside -= boost.weights[boost.members[at], score]
         # No test here can change the weight of the other rows.
         if outside >= best:
             continue
@@ -134,7 +136,9 @@ def _best_cut(ranks: Ranks, boost: _Boost, column: int, count: int, total: float
         row = boost.members[at]
         level = ranks.codes[column, row]
         filled[level] = True
-        for score in range(slots // 2):
+        # Two classes have one score, and for them a loop would cost more than the sum.
+        sums[level, boost.slots[row, 0]] += boost.weights[row, 0]
+        for score in range(1, slots // 2):
             sums[level, boost.slots[row, score]] += boost.weights[row, score]
     present, last, untouched = 0, -1, total
     for slot in range(slots):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arcwise.runtime.arrays import Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.runtime.progress import report_progress
 from arcwise.runtime.tasks import row_blocks
 
@@ -76,7 +76,7 @@ def _measure(memory: Memory, values: Floats, row: int, squares: Floats) -> None:
 
 @kernel
 def _measure_one(memory: Memory, values: Floats, squares: Floats) -> None:
-    _measure(memory, values, np.int64(0), squares)
+    _measure(memory, values, as_int(0), squares)
 
 
 @kernel

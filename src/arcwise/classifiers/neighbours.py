@@ -7,7 +7,7 @@ from arcwise.classifiers.base import TableClassifier
 from arcwise.classifiers.conditions import as_cases
 from arcwise.classifiers.distance import Memory, scaled, scales_of, votes_of
 from arcwise.classifiers.features import Features
-from arcwise.runtime.arrays import Floats, Ints
+from arcwise.runtime.arrays import Array, Floats, Ints
 from arcwise.runtime.errors import check_choice, check_number
 
 _REDUCTIONS = {"condensed": prototypes.condensed, "edited": prototypes.edited, "reduced": prototypes.reduced}
@@ -38,7 +38,8 @@ class Neighbours(TableClassifier):
         if self.reduce != "none":
             kept = _REDUCTIONS[self.reduce](memory)
             memory, rows = prototypes.memory_of(memory, kept), rows[kept]
-        self.memory_, self.kept_ = list(memory), np.sort(rows)
+        self.memory_: list[Array] = list(memory)
+        self.kept_ = np.sort(rows)
 
     def _probabilities(self, features: Features) -> Floats:
         votes = votes_of(Memory(*self.memory_), scaled(features.values, self.scales_), self.k_, len(self.classes_))
@@ -55,7 +56,7 @@ class Neighbours(TableClassifier):
         )
 
 
-def _distinct_rows(values: Floats, classes: Ints, weights: Floats) -> tuple[Ints, Floats]:
+def _distinct_rows(values: Floats, classes: Ints, weights: Floats) -> tuple[Ints, Array]:
     """Merge copies of a row and sort the rest, so that what is kept does not depend on the order of the table."""
     keys = np.column_stack([np.nan_to_num(values, nan=-1), classes])
     _, rows, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)

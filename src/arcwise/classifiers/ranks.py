@@ -12,8 +12,8 @@ from arcwise.runtime.kernel import kernel, subkernel
 class Ranks(NamedTuple):
     """A table whose cells are replaced by their places among their column's distinct values."""
 
-    codes: NDArray[np.int32]
-    """(columns, rows). A gap has the place after the last value."""
+    codes: NDArray[np.uint32]
+    """(columns, rows). A gap has the place after the last value. Unsigned indices spare a test for wrapping."""
     levels: Floats
     """(columns, rows): each column's distinct values, rising."""
     distinct: Ints
@@ -23,7 +23,7 @@ class Ranks(NamedTuple):
 
 def ranks_of(values: Floats, sizes: Ints) -> Ranks:
     columns = np.ascontiguousarray(values.T)
-    ranks = Ranks(np.empty(columns.shape, np.int32), np.empty(columns.shape), np.empty(len(sizes), np.int64), sizes)
+    ranks = Ranks(np.empty(columns.shape, np.uint32), np.empty(columns.shape), np.empty(len(sizes), np.int64), sizes)
     _rank(columns, columns.argsort(axis=1), ranks)
     return ranks
 

@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from arcwise.classifiers.ranks import Ranks, between
 from arcwise.classifiers.tree_splits import TIE, n_log_n
 from arcwise.runtime.arrays import Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 
 RELATIONS = ("=", "<=", ">")
 _EQUAL, _AT_MOST, _ABOVE = 0, 1, 2
@@ -64,7 +62,7 @@ def narrow_rule(values: Floats, ranks: Ranks, search: Search, rows: Ints) -> tup
         sides[0, label] = 0.0
     for row in rows:
         sides[0, search.classes[row]] += search.weights[row]
-    best, best_cases = _quality(search, np.int64(0))
+    best, best_cases = _quality(search, as_int(0))
     best_column, best_relation, best_value = -1, 0, 0.0
     for column in range(len(ranks.sizes)):
         levels, is_label, last = ranks.distinct[column], ranks.sizes[column] > 0, -1

@@ -64,7 +64,9 @@ def grow_tree(
     tree = blank_tree(256, labels)
     tree.counts[0] = np.bincount(classes, weights)
     lists = np.empty((len(sorted_rows) + 1, rows + rows // 4), np.int32)
-    stack = _Stack(lists, np.empty(lists.shape[1]), *np.zeros((2, 256), np.int64), np.array([1, 1, rows]))
+    stack = _Stack(
+        lists, np.empty(lists.shape[1]), np.zeros(256, np.int64), np.zeros(256, np.int64), np.array([1, 1, rows])
+    )
     lists[0, :rows], lists[1:, :rows], stack.weights[:rows] = np.arange(rows), sorted_rows, weights
     while (status := _grow(cases, sorted_rows, tree, stack, scratch, deal)) != _DONE:
         if status == _NEEDS_NODES:

@@ -13,7 +13,7 @@ import numpy as np
 
 from arcwise.classifiers.tree_arrays import GAP, Tree, blank_tree, branch_of, cases_at, copy_node, errors_at
 from arcwise.runtime.arrays import Floats, Ints
-from arcwise.runtime.kernel import kernel, subkernel
+from arcwise.runtime.kernel import as_int, kernel, subkernel
 from arcwise.runtime.progress import report_progress
 
 _WORK = 10_000_000
@@ -134,7 +134,7 @@ def _prune(tree: Tree, rows: _Rows, pessimism: _Pessimism, visits: np.ndarray, d
             work += (visit.stop - visit.start) * (1 + branches)
             _enter(tree, rows, visit)
             if not branches:
-                visit.errors = _expected_errors(rows.counts, np.int64(0), pessimism)
+                visit.errors = _expected_errors(rows.counts, as_int(0), pessimism)
         elif visit.step < branches:
             visit.errors += visits[depth].errors
             _take_back(tree, rows, visit)

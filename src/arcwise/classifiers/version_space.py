@@ -85,7 +85,7 @@ class CandidateElimination(TableClassifier):
 
     def _probabilities(self, features: Features) -> Floats:
         votes = np.tile(self.prior_, (len(features), 1))
-        for space in np.flatnonzero(~self.collapsed_):
+        for space in np.flatnonzero(~self.collapsed_).tolist():
             negatives, found = self._negatives(space), np.empty(len(features))
             for start, stop in row_blocks(len(features), _WORK // negatives.size + 1):
                 report_progress("Predicting", start, len(features))
