@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import arcwise as aw
+from arcwise.stats.discrete_scorer import HOPELESS
 from arcwise.stats.encoding import encode
 from arcwise.stats.families import family_rows
 from arcwise.stats.scorer import make_scorer
@@ -42,7 +43,9 @@ def assert_matches_definition(dataset, name, seed, most_parents=3, **options):
             else -np.inf
             for other in range(count)
         ]
-        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-7)
+        skipped = (found == -np.inf) & (np.array(expected) < expected[child] - HOPELESS)
+        skipped[some] = False
+        np.testing.assert_allclose(found, np.where(skipped, -np.inf, expected), rtol=1e-8, atol=1e-7)
 
 
 @pytest.mark.parametrize("name", DISCRETE)

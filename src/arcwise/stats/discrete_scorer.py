@@ -9,7 +9,7 @@ from arcwise.model.dataset import Dataset
 from arcwise.runtime.arrays import Array, Bools, Floats
 from arcwise.runtime.errors import TooLargeError
 from arcwise.runtime.kernel import kernel, subkernel
-from arcwise.runtime.limits import MAX_TABLE_CELLS
+from arcwise.runtime.limits import MAX_STATES, MAX_TABLE_CELLS
 from arcwise.runtime.tasks import run_tasks, thread_count
 from arcwise.stats.counting import PackedRows, Tally, count_family, max_search_cells, new_tally, pack_rows
 from arcwise.stats.discrete_scores import (
@@ -25,6 +25,9 @@ from arcwise.stats.discrete_scores import (
     penalty,
     term_table,
 )
+
+HOPELESS = 100.0
+"""An addition that is sure to lose more than this is not scored."""
 
 _FIRST_CELLS = 512
 # Waking a thread takes about as long as summing this many words.
@@ -111,17 +114,22 @@ def _fill(
         child, parents, cells = family[0], family[2 : 2 + family[1]], _cell_count(packed, family)
         states = packed.sizes[child]
         slots = count_family(packed, tally, child, parents, cells)
-        used = _add_margins(tally, scratch.largest, slots, cells, states, rule.form in (PENALISED, QNML))
-        _choose_extensions(packed, rule, tally, scratch, slots, used, cells, states, max_cells, candidates[child])
-        _score_extensions(packed, rule, tally, tables, scratch, slots, used, cells, states, out)
-        stride = states
-        for position in range(-1, len(parents)):
-            # Summing out a parent of one state leaves the family itself.
-            variable = child if position < 0 else parents[position]
-            size = 1 if position < 0 else packed.sizes[variable]
+        _sum_out(tally.counts, 1, 1, scratch.reduced[:cells])
+        own = _score_table(rule, tables, scratch.reduced[:cells], states)
+        cases = 0.0
+        for cell in range(cells):
+            cases += tally.counts[cell] / rule.copies
+        most = min(max_cells // cells, _most_affordable(rule, own, cells // states, states, cases))
+        width = _width_up_to(packed, most)
+        used = _add_margins(tally, scratch.largest, slots, cells, states, width, rule.form in (PENALISED, QNML))
+        _choose_extensions(packed, rule, tally, scratch, slots, used, cells, states, most, candidates[child])
+        _score_extensions(packed, rule, tally, tables, scratch, slots, used, cells // states, states, cases, out)
+        out[child], stride = own, states
+        for position in range(len(parents)):
+            size = packed.sizes[parents[position]]
             reduced = scratch.reduced[: cells // size]
             _sum_out(tally.counts, stride, size, reduced)
-            out[variable] = _score_table(rule, tables, reduced, states)
+            out[parents[position]] = _score_table(rule, tables, reduced, states)
             stride *= size
     return 0
 
@@ -141,7 +149,25 @@ def _cell_count(packed: PackedRows, family: Array) -> int:
 
 
 @subkernel
-def _add_margins(tally: Tally, largest: Floats, slots: int, cells: int, states: int, likelihood: bool) -> int:
+def _most_affordable(rule: Rule, own: float, combinations: int, states: int, cases: float) -> int:
+    """Give the most states of a new parent whose penalty alone does not put it far below the family's score."""
+    cost = penalty(rule, float(combinations), float(states), cases) if rule.form == PENALISED else 0.0
+    return int(min((HOPELESS - own) / cost, MAX_STATES)) if cost > 0.0 else MAX_STATES
+
+
+@subkernel
+def _width_up_to(packed: PackedRows, states: int) -> int:
+    """Give the number of bits of the variables with at most so many states, which come first."""
+    width = 0
+    for variable in range(len(packed.sizes)):
+        width += packed.sizes[variable] * (packed.sizes[variable] <= states)
+    return width
+
+
+@subkernel
+def _add_margins(
+    tally: Tally, largest: Floats, slots: int, cells: int, states: int, width: int, likelihood: bool
+) -> int:
     """After the cells' sums, put their total for each parent combination seen. Give the slots in use."""
     for slot in range(slots):
         largest[slot] = 0.0
@@ -153,7 +179,7 @@ def _add_margins(tally: Tally, largest: Floats, slots: int, cells: int, states: 
         # In a likelihood, the terms of a lone cell and of its margin cancel.
         if seen <= likelihood:
             continue
-        margin = tally.sums[used]
+        margin = tally.sums[used, :width]
         for column in range(len(margin)):
             margin[column] = 0
         for cell in range(first, first + states):
@@ -178,14 +204,14 @@ def _choose_extensions(
     used: int,
     cells: int,
     states: int,
-    max_cells: int,
+    most_states: int,
     candidates: Bools,
 ) -> None:
-    """Give each extension its imaginary count, or -1 if it is not wanted or its table is too large."""
+    """Give each extension its imaginary count, or -1 if it is not wanted or has too many states."""
     for place in range(len(packed.layout)):
         variable = packed.layout[place]
         size, seen = packed.sizes[variable], 0
-        if not candidates[variable] or cells * size > max_cells:
+        if not candidates[variable] or size > most_states:
             scratch.imaginary[place] = -1.0
             continue
         if rule.form == BDS:
@@ -204,14 +230,13 @@ def _score_extensions(
     scratch: Scratch,
     slots: int,
     used: int,
-    cells: int,
+    combinations: int,
     states: int,
+    cases: float,
     out: Floats,
 ) -> None:
     """Neighbours in the layout that have the same imaginary count share a table, and are summed together."""
-    rows, largest = 0.0, 0.0
-    for cell in range(cells):
-        rows += tally.counts[cell]
+    largest = 0.0
     for slot in range(slots, used):
         largest = max(largest, scratch.largest[slot])
     start, count = 0, len(packed.layout)
@@ -247,7 +272,7 @@ def _score_extensions(
                 continue
             if packed.sizes[variable] != size:
                 size = packed.sizes[variable]
-                cost = penalty(rule, float(cells // states * size), float(states), rows / rule.copies)
+                cost = penalty(rule, float(combinations * size), float(states), cases)
             total = common - cost
             shares = scratch.by_column[packed.first_bit[variable] :]
             for state in range(size):

@@ -21,7 +21,8 @@ class Scorer(Protocol):
 
         In the family's row of `scores`, the child's place gets the family's own score, a parent's place the
         score without that parent, and any other place the score with that variable as one more parent.
-        An addition that is not among `candidates[child]`, or is too large, gets minus infinity.
+        An addition that is not among `candidates[child]`, is too large, or is sure to lose a great deal gets
+        minus infinity.
         """
 
     def ceiling(self, child: int, combinations: Floats) -> Floats:

@@ -35,6 +35,8 @@ from arcwise.runtime.seeds import new_stream, next_below
 
 _REBUILDS, _IDLE, _PATIENCE, _PHASE = range(4)
 _CUT_WITHIN, _CUT_ALL, _DRAW, _SETTLE = range(4)
+# In a large network some rebuild always gains a little, so the total is bounded too.
+_SPARE_REBUILDS = 1_000
 _MOST_MEMBERS = 12
 _STEPS_PER_CALL = 100
 
@@ -100,7 +102,7 @@ def _search(cache: Cache, state: Ordering, rebuilds: Rebuilds, ancestry: Ancestr
             return False
         if not restless:
             _keep_the_better(cache, state, rebuilds, tolerance)
-            if counts[_IDLE] >= counts[_PATIENCE]:
+            if counts[_IDLE] >= counts[_PATIENCE] or counts[_REBUILDS] >= 2 * counts[_PATIENCE] + _SPARE_REBUILDS:
                 return True
             _choose_members(cache, state, rebuilds)
             counts[_REBUILDS] += 1
