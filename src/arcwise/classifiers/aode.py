@@ -3,7 +3,7 @@
 import numpy as np
 
 from arcwise.classifiers.base import TableClassifier
-from arcwise.classifiers.bayes_text import aligned, class_line, state_names
+from arcwise.classifiers.bayes_text import aligned, class_line, listed, state_names
 from arcwise.classifiers.conditionals import (
     NO_PARENT,
     Layout,
@@ -17,7 +17,7 @@ from arcwise.classifiers.conditionals import (
 from arcwise.classifiers.cutting import choose_cuts, state_codes, state_counts
 from arcwise.classifiers.dependence import MAX_LINKED_STATES, Dependence
 from arcwise.classifiers.features import Features
-from arcwise.runtime.arrays import Floats, Ints
+from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.errors import check_number
 from arcwise.runtime.progress import report_progress
 
@@ -54,7 +54,8 @@ class AODE(TableClassifier):
         cells = (self.sizes_[linked] + 1).cumsum() * self.sizes_.sum() * class_count
         self.parents_: list[int] = linked[cells <= MAX_CELLS].tolist()
         self.log_prior_ = log_prior(classes, weights, self.smoothing)
-        self.logs_, self.frequent_ = [], []
+        self.logs_: list[Floats] = []
+        self.frequent_: list[Bools] = []
         for parent in [*self.parents_, NO_PARENT]:
             report_progress("Counting pairs of columns", len(self.logs_), len(self.parents_) + 1)
             layout = self._layout(parent)
@@ -84,7 +85,7 @@ class AODE(TableClassifier):
     def _describe(self) -> str:
         rows = [["Parent", "States"]]
         rows += [
-            [self.features_.names[parent], ", ".join(state_names(self.features_, self.cuts_, parent))]
+            [self.features_.names[parent], listed(state_names(self.features_, self.cuts_, parent))]
             for parent in self.parents_
         ]
         heading = (

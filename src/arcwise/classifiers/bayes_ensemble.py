@@ -44,7 +44,7 @@ _NOISE = 0.5
 
 
 class BayesEnsemble(TableClassifier):
-    """A weighted geometric mean of the probabilities of several networks. A gap is a state of its own if training had any.
+    """A weighted geometric mean of several networks. A gap is a state of its own if training had any.
 
     Args:
         members: The number of networks.

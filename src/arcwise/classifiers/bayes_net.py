@@ -1,7 +1,7 @@
 """A classifier that learns a whole Bayesian network, in which the class is one variable among the others."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -63,6 +63,18 @@ class BayesNet(TableClassifier):
         name = getattr(y, "name", None)
         self.target_ = self.target or (name if isinstance(name, str) and name else "class")
         return super().fit(X, y, sample_weight)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep knowledge as plain values, which a saved model may hold."""
+        state = dict(super().__getstate__())
+        if isinstance(self.knowledge, Knowledge):
+            state["knowledge"] = {part.name: getattr(self.knowledge, part.name) for part in fields(Knowledge)}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(self.knowledge, dict):
+            self.knowledge = Knowledge(**self.knowledge)
 
     @property
     def network_(self) -> Network:

@@ -15,7 +15,13 @@ _FEWEST_DIGITS, _EXACT_DIGITS = 6, 17
 
 def class_line(classes: Array, log_prior: Floats) -> str:
     shares = (f"{label} {share:.3f}" for label, share in zip(classes, np.exp(log_prior), strict=True))
-    return f"Classes: {', '.join(shares)}"
+    return f"Classes: {listed(list(shares))}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Join items with commas, cutting a long list short."""
+    hidden = len(items) - MOST_STATES_SHOWN
+    return ", ".join(items[:MOST_STATES_SHOWN]) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
 def state_names(features: Features, cuts: Floats, column: int) -> tuple[str, ...]:
@@ -35,8 +41,7 @@ def arc_lines(features: Features, cuts: Floats, parents: Ints) -> list[str]:
     """Give a table of each column's parents and states."""
     rows = [["Column", "Parents", "States"]]
     for column, name in enumerate(features.names):
-        states = state_names(features, cuts, column)
-        shown = ", ".join(states) if len(states) <= MOST_STATES_SHOWN else f"{len(states):,} states"
+        shown = listed(state_names(features, cuts, column))
         rows.append([name, ", ".join(features.names[at] for at in parents[column] if at >= 0) or "-", shown])
     return aligned(rows)
 

@@ -81,7 +81,7 @@ def add_evidence(layout: Layout, logs: Floats, codes: Codes, scores: Floats) -> 
 
 def log_prior(classes: Ints, weights: Floats, smoothing: float) -> Floats:
     counts = np.bincount(classes, weights) + smoothing
-    return np.log(counts / counts.sum())  # type: ignore[no-any-return]
+    return np.log(counts / counts.sum())
 
 
 def normalised(scores: Floats) -> Floats:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from arcwise.model.dataset import GAP
-from arcwise.runtime.arrays import Codes, Floats, Ints
+from arcwise.runtime.arrays import Bools, Codes, Floats, Ints
 from arcwise.runtime.errors import OptionError, check_choice, check_number
 from arcwise.runtime.kernel import kernel, subkernel
 from arcwise.runtime.seeds import next_below, stream_key
@@ -39,6 +39,8 @@ class _Tally(NamedTuple):
     """(blocks + 1,): the number that parts each block from the one before."""
     edges: Ints
     """(MAX_INTERVALS + 1,): the first block of each interval so far, then the number of blocks."""
+    settled: Bools
+    """(blocks + 1,): whether the interval that starts at a block needs no further cut."""
     stream: Ints
 
 
@@ -48,7 +50,7 @@ def choose_cuts(features: "Features", classes: Ints, weights: Floats, method: st
     if method == "mdl":
         if bins is not None:
             raise OptionError('discretise="mdl" chooses the number of intervals itself; bins goes with "quantile".')
-        return _cut_by_entropy(features, classes, weights, np.empty(0, np.int64))[0]  # type: ignore[no-any-return]
+        return _cut_by_entropy(features, classes, weights, np.empty(0, np.int64))[0]
     count = default_bins(weights.sum()) if bins is None else bins
     check_number("bins", count, least=2, whole=True)
     if count > MAX_INTERVALS:
@@ -90,8 +92,13 @@ def _cut_by_entropy(features: "Features", classes: Ints, weights: Floats, keys: 
         values = np.ascontiguousarray(features.values.T[columns])
         # NumPy's vectorised sort gives way to a far slower one if it meets a NaN.
         values[np.isnan(values)] = np.inf
-        below = np.empty((edges, classes.max() + 1))
-        tally = _Tally(below, np.empty(edges), np.empty(MAX_INTERVALS + 1, np.int64), np.empty(2, np.int64))
+        tally = _Tally(
+            below=np.empty((edges, classes.max() + 1)),
+            points=np.empty(edges),
+            edges=np.empty(MAX_INTERVALS + 1, np.int64),
+            settled=np.empty(edges, np.bool_),
+            stream=np.empty(2, np.int64),
+        )
         _cut_columns(values, values.argsort(axis=1), columns, classes, weights, keys, tally, cuts)
 
     run_tasks(cut, row_blocks(len(numbers), max(1, _CELLS_PER_TASK // len(features))))
@@ -142,24 +149,37 @@ def _fill_tally(values: Floats, order: Ints, classes: Ints, weights: Floats, tal
 
 @subkernel
 def _mdl_edges(tally: _Tally) -> int:
-    """Split each interval, from the left, until its best cut no longer pays. Give the number of cuts."""
-    count, interval = 0, 0
-    while interval <= count and count + 1 < MAX_INTERVALS:
-        low, high = tally.edges[interval], tally.edges[interval + 1]
-        whole, cases, kinds = _entropy(tally.below, low, high)
-        best, least = 0, np.inf
-        for edge in range(low + 1, high if kinds > 1 and cases > 1 else 0):
-            # The best cut never lies within a run of one class (Fayyad and Irani 1992).
-            if _is_mixed(tally.below, edge - 1, edge + 1):
-                remaining = _entropy(tally.below, low, edge)[0] + _entropy(tally.below, edge, high)[0]
-                if remaining < least - ROUNDING * cases:
-                    best, least = edge, remaining
-        if best and whole - least > max(_cut_cost(tally.below, low, best, high), ROUNDING * cases):
-            _insert(tally.edges, count, best)
-            count += 1
-        else:
-            interval += 1
+    """Split intervals until no cut pays, and give the number of cuts.
+
+    Each sweep splits an interval only once, so that the limit on intervals leaves no end of the column uncut.
+    """
+    for block in range(tally.edges[1]):
+        tally.settled[block] = False
+    count, before = 0, -1
+    while count > before:
+        before = count
+        for interval in range(before, -1, -1):
+            low, high = tally.edges[interval], tally.edges[interval + 1]
+            edge = 0 if tally.settled[low] or count + 1 == MAX_INTERVALS else _paying_edge(tally.below, low, high)
+            tally.settled[low] = edge == 0
+            if edge:
+                _insert(tally.edges, count, edge)
+                count += 1
     return count
+
+
+@subkernel
+def _paying_edge(below: Floats, low: int, high: int) -> int:
+    """Give the best cut of a range of blocks, or 0 if it saves less than it costs to describe."""
+    whole, cases, kinds = _entropy(below, low, high)
+    best, least = 0, np.inf
+    for edge in range(low + 1, high if kinds > 1 and cases > 1 else 0):
+        # The best cut never lies within a run of one class (Fayyad and Irani 1992).
+        if _is_mixed(below, edge - 1, edge + 1):
+            remaining = _entropy(below, low, edge)[0] + _entropy(below, edge, high)[0]
+            if remaining < least - ROUNDING * cases:
+                best, least = edge, remaining
+    return best if best and whole - least > max(_cut_cost(below, low, best, high), ROUNDING * cases) else 0
 
 
 @subkernel

@@ -1,13 +1,15 @@
 """Measures what columns tell about the class, and about each other once the class is known."""
 
+import math
+
 import numpy as np
 
-from arcwise.classifiers.conditionals import NO_PARENT, count_cells, lay_out
+from arcwise.classifiers.conditionals import NO_PARENT, Layout, count_cells, lay_out
 from arcwise.model.dataset import GAP, Dataset
-from arcwise.runtime.arrays import Codes, Floats, Ints
+from arcwise.runtime.arrays import Bools, Codes, Floats, Ints
+from arcwise.runtime.kernel import kernel, subkernel
 from arcwise.runtime.limits import MAX_TABLE_CELLS
 from arcwise.stats.families import Scorer
-from arcwise.stats.intervals import n_log_n
 from arcwise.stats.scorer import make_scorer
 
 MAX_LINKED = 1_000
@@ -27,22 +29,17 @@ class Dependence:
     ) -> None:
         self._sizes, self._class_count, self._cases = sizes, class_count, float(weights.sum())
         layout = lay_out(sizes)
-        counts, starts = count_cells(layout, codes, classes, weights, class_count), layout.starts[:, 0]
-        by_state, by_class = counts.sum(axis=1), np.add.reduceat(counts, starts)
-        within = np.add.reduceat(n_log_n(counts).sum(axis=1) - n_log_n(by_state), starts)
-        overall = n_log_n(by_class).sum(axis=1) - n_log_n(by_class.sum(axis=1))
-        self.relevance: Floats = ((within - overall) / self._cases).round(_DIGITS)
+        counts = count_cells(layout, codes, classes, weights, class_count)
+        information, seen = np.zeros(len(sizes)), np.zeros_like(sizes)
+        _measure_columns(layout, counts, information, seen)
+        self.relevance: Floats = (information / self._cases).round(_DIGITS)
         """(columns,): mutual information with the class."""
         ranked = np.argsort(-self.relevance, kind="stable")
-        ranked = ranked[(np.add.reduceat(by_state > 0, starts)[ranked] > 1) & (sizes[ranked] <= MAX_LINKED_STATES)]
+        ranked = ranked[(seen[ranked] > 1) & (sizes[ranked] <= MAX_LINKED_STATES)]
         self.linked: Ints = ranked[sizes[ranked].cumsum() ** 2 * class_count <= 4 * MAX_TABLE_CELLS][:most]
         """The columns that may be or have parents, the most relevant first."""
         table = np.empty((len(self.linked) + 1, len(classes)), np.int16)
-        table[:-1], table[-1] = codes[self.linked], classes
-        # The scorer needs full rows. A gap counts as the commonest state of the row's class, which suggests no link.
-        for place in np.flatnonzero(table.min(axis=1) == GAP):
-            start, end = layout.starts[self.linked[place]]
-            np.copyto(table[place], counts[start:end].argmax(axis=0)[classes], where=table[place] == GAP)
+        _fill_rows(layout, counts, codes, self.linked, classes, np.empty(class_count, np.int64), table)
         all_sizes = np.append(sizes[self.linked], class_count)
         self._dataset = Dataset((), (), all_sizes, table, (), weights=None if (weights == 1).all() else weights)
         self._scorers: dict[str, Scorer] = {}
@@ -51,6 +48,16 @@ class Dependence:
         """Give (linked, linked): mutual information given the class, or minus infinity for a table too large."""
         count = len(self.linked)
         return self.gains(np.arange(count), np.empty((count, 0), np.int64), "loglik", budget)
+
+    def heaviest_tree(self) -> Ints:
+        """Give each linked column's parent in the tree with the most information, which hangs from the first.
+
+        The weights are symmetric, so Prim's algorithm serves. The general branching of `chow_liu` would take longer
+        than all the rest of a fit to a small table.
+        """
+        parents = np.full(len(self.linked), NO_PARENT)
+        _span(self.pairs(), np.full(len(parents), -np.inf), np.zeros(len(parents), np.bool_), parents)
+        return parents
 
     def gains(self, children: Ints, parents: Ints, score: str, budget: int) -> Floats:
         """Give (children, linked): what each linked column would add to each child's score as one more parent.
@@ -79,3 +86,64 @@ class Dependence:
         translated = np.full((len(self._sizes), parents.shape[1]), NO_PARENT)
         translated[self.linked] = np.where(parents == NO_PARENT, NO_PARENT, self.linked[parents])
         return translated
+
+
+@kernel
+def _measure_columns(layout: Layout, counts: Floats, information: Floats, seen: Ints) -> None:
+    """Give each column its mutual information with the class, times its cases, and the number of states seen."""
+    for column in range(len(seen)):
+        table, total = counts[layout.starts[column, 0] : layout.starts[column, 1]], 0.0
+        for state in range(len(table)):
+            cases = 0.0
+            for label in range(table.shape[1]):
+                cases += table[state, label]
+                information[column] += _n_log_n(table[state, label])
+            information[column] -= _n_log_n(cases)
+            seen[column] += cases > 0.0
+            total += cases
+        for label in range(table.shape[1]):
+            cases = 0.0
+            for state in range(len(table)):
+                cases += table[state, label]
+            information[column] -= _n_log_n(cases)
+        information[column] += _n_log_n(total)
+
+
+@subkernel
+def _n_log_n(cases: float) -> float:
+    return cases * math.log(cases) if cases > 0.0 else 0.0
+
+
+@kernel
+def _fill_rows(
+    layout: Layout, counts: Floats, codes: Codes, linked: Ints, classes: Ints, modes: Ints, table: Codes
+) -> None:
+    """Copy the linked columns and then the classes into `table`, for a scorer, which needs full rows.
+
+    A gap becomes the commonest state of the row's class, so that columns that go missing together do not seem linked.
+    """
+    for place, column in enumerate(linked):
+        start = layout.starts[column, 0]
+        for label in range(len(modes)):
+            modes[label] = 0
+            for state in range(layout.sizes[column]):
+                if counts[start + state, label] > counts[start + modes[label], label]:
+                    modes[label] = state
+        for row in range(len(classes)):
+            table[place, row] = modes[classes[row]] if codes[column, row] == GAP else codes[column, row]
+    for row in range(len(classes)):
+        table[len(linked), row] = classes[row]
+
+
+@kernel
+def _span(weights: Floats, best: Floats, joined: Bools, parents: Ints) -> None:
+    """`best` is each node's heaviest edge into the tree. A node that has none when its turn comes starts another."""
+    for _ in range(len(parents)):
+        newest = -1
+        for node in range(len(parents)):
+            if not joined[node] and (newest < 0 or best[node] > best[newest]):
+                newest = node
+        joined[newest] = True
+        for node in range(len(parents)):
+            if not joined[node] and weights[node, newest] > best[node]:
+                best[node], parents[node] = weights[node, newest], newest
