@@ -1,8 +1,8 @@
 """The accuracy of the default classifier, and what taking raw tables adds to scikit-learn's time."""
 
-import statistics
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from sklearn.base import clone
@@ -17,18 +17,24 @@ _WRAPPED = ["knn", "svm", "linear-svm", "lda", "logistic", "perceptron", "forest
 _SECONDS_EACH = 0.5
 
 
-def default_classifier(seed, names=(*SAMPLES, "spambase")):
-    """`auto` beside Weka's forest of 100 trees, on the same ten folds."""
-    heading("The default classifier, ten-fold accuracy", "Table", "auto", "Weka's forest", "auto's time")
+def default_classifier(seed, names=SAMPLES):
+    """`auto` beside Weka's forest of 100 trees, on the same ten folds of Weka's samples."""
+    heading("The default classifier, ten-fold accuracy", "Table", "auto", "Weka's forest")
     tables = {name: sample_table(name) for name in names}
     folds = {name: stratified_folds(table, seed) for name, table in tables.items()}
-    scores = {}
-    for name, theirs in zip(names, weka_results("forest", list(folds.items())), strict=True):
-        start = time.perf_counter()
-        scores[name] = _accuracy(tables[name], folds[name], seed), theirs["accuracy"]
-        row(name, *(f"{score:.2%}" for score in scores[name]), duration(time.perf_counter() - start))
-    if samples := [scores[name] for name in names if name in SAMPLES]:
-        row("Mean of Weka's samples", *(f"{statistics.mean(each):.2%}" for each in zip(*samples, strict=True)), "")
+    with ThreadPoolExecutor(1) as background:  # Nothing is timed, so Weka may run alongside.
+        weka = background.submit(weka_results, "forest", list(folds.items()))
+        ours = [_accuracy(tables[name], folds[name], seed) for name in names]
+    theirs = [result["accuracy"] for result in weka.result()]
+    for name, *scores in [*zip(names, ours, theirs, strict=True), ("Mean", np.mean(ours), np.mean(theirs))]:
+        row(name, *(f"{score:.2%}" for score in scores))
+
+
+def default_spambase(seed):
+    """`auto` on ten folds of spambase."""
+    heading("The default classifier on spambase", "Model", "Ten-fold accuracy", "Time")
+    table, start = sample_table("spambase"), time.perf_counter()
+    row("auto", f"{_accuracy(table, stratified_folds(table, seed), seed):.2%}", duration(time.perf_counter() - start))
 
 
 def wrapping(seed, names=_WRAPPED):

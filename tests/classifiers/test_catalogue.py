@@ -97,3 +97,14 @@ def test_selection_ranks_by_mutual_information():
     assert str(aw.train(TRAINING, "ill", model="c45(select=2)")).startswith(
         'Kept, by information gain: "age", "smoke".'
     )
+
+
+def test_boosting_stays_sound_beside_a_class_of_one_row():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(3000, 4))
+    classes = (rows[:, 0] > 1.5).astype(int)
+    classes[0] = 2
+    assert (
+        aw.make_model("boosting(max_iter=30)").fit(rows[:2000], classes[:2000]).score(rows[2000:], classes[2000:])
+        > 0.99
+    )

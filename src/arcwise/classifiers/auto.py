@@ -19,9 +19,10 @@ from arcwise.runtime.errors import OptionError, check_choice, check_number
 from arcwise.runtime.seeds import stream_key
 from arcwise.runtime.tasks import run_tasks
 
-_BOOSTING = "boosting(max_features=0.3,min_samples_leaf=10)"
+_FEW_ROWS = 2_000
 _ENOUGH_VALIDATED = 10_000
 _MOST_KERNEL_ROWS = 10_000
+_MOST_FOREST_ROWS = 100_000
 _MOST_FOREST_CELLS = 2**20  # Rows times classes: full-grown trees keep a count of each class at each node.
 _MOST_BOOSTED_CLASSES = 12  # Boosting grows its trees for each class apart.
 _MOST_PAIR_CELLS = 2**23  # The Bayesian classifiers count each pair of states in each class.
@@ -137,15 +138,20 @@ def deciding_by(model: TableClassifier, *, metric: str | None, costs: Costs | No
 
 
 def _default_models(features: Features, classes: int) -> list[str]:
-    rows, states = len(features), np.maximum(features.sizes, _STATES_OF_A_NUMBER).sum()
+    """Give the models that can take a table of this size in reasonable time and memory."""
+    rows, states = len(features), int(np.maximum(features.sizes, _STATES_OF_A_NUMBER).sum())
+    rounds = "max_iter=50,learning_rate=0.2,max_leaf_nodes=16" if rows <= _FEW_ROWS else "learning_rate=0.15"
+    trees = f"trees=50,min_samples_leaf={1 + rows * classes // _MOST_FOREST_CELLS}".removesuffix(",min_samples_leaf=1")
+    has_forests = rows <= _MOST_FOREST_ROWS
     suits = {
-        _BOOSTING: classes <= _MOST_BOOSTED_CLASSES,
-        f"extra-trees(min_samples_leaf={1 + rows * classes // _MOST_FOREST_CELLS})": True,
+        f"boosting({rounds},max_features=0.3,min_samples_leaf=10)": classes <= _MOST_BOOSTED_CLASSES or not has_forests,
+        f"forest({trees})": has_forests,
+        f"extra-trees({trees})": has_forests,
         "svm(C=3)": rows <= _MOST_KERNEL_ROWS,
         "logistic": True,
-        "bayes-ensemble": int(states) ** 2 * classes <= _MOST_PAIR_CELLS,
+        "bayes-ensemble": states**2 * classes <= _MOST_PAIR_CELLS,
     }
-    return [spec.replace("(min_samples_leaf=1)", "") for spec, is_suited in suits.items() if is_suited]
+    return [spec for spec, is_suited in suits.items() if is_suited]
 
 
 def _best_offsets(chances: Floats, cases: Floats, metric: str) -> Floats:

@@ -141,7 +141,8 @@ def _checked_labels(y: Any, rows: int) -> Array:
         if gaps.any():
             raise ValueError(f"The class of row {gaps.argmax() + 1:,} is empty (NaN); leave such rows out.")
         if labels.dtype.kind not in "biuUO":
-            check_classification_targets(labels)
+            with np.errstate(invalid="ignore"):
+                check_classification_targets(labels)
     except ValueError as error:
         raise InputError(str(error)) from None
     if len(labels) != rows:

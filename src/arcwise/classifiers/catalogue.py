@@ -42,7 +42,7 @@ MODELS: Mapping[str, Entry] = {
     "condensed-nn": Entry(_OURS + "neighbours.Neighbours", {"reduce": "condensed"}),
     "edited-nn": Entry(_OURS + "neighbours.Neighbours", {"reduce": "edited"}),
     "reduced-nn": Entry(_OURS + "neighbours.Neighbours", {"reduce": "reduced"}),
-    "knn": Entry("sklearn.neighbors.KNeighborsClassifier", {"algorithm": "brute"}, "scaled"),
+    "knn": Entry("sklearn.neighbors.KNeighborsClassifier", {}, "scaled"),
     "svm": Entry("sklearn.svm.SVC", {}, "scaled"),
     "linear-svm": Entry("sklearn.svm.LinearSVC", {}, "scaled"),
     "lda": Entry("sklearn.discriminant_analysis.LinearDiscriminantAnalysis", {}, "scaled"),
@@ -53,7 +53,8 @@ MODELS: Mapping[str, Entry] = {
     "extra-trees": Entry("sklearn.ensemble.ExtraTreesClassifier", {}, "plain"),
     "adaboost": Entry("sklearn.ensemble.AdaBoostClassifier", {}, "plain"),
     "bagging": Entry("sklearn.ensemble.BaggingClassifier", {}, "plain"),
-    "boosting": Entry("sklearn.ensemble.HistGradientBoostingClassifier", {}, "gaps"),
+    # Without a penalty, a leaf of a very rare class divides by a curvature near 0, and the boosting diverges.
+    "boosting": Entry("sklearn.ensemble.HistGradientBoostingClassifier", {"l2_regularization": 1.0}, "gaps"),
 }
 COMMON_OPTIONS = ("select", "pca", "multiclass")
 

@@ -31,6 +31,7 @@ FORMAT_VERSION = 1
 _HEADER = "arcwise.json"
 _TREE = "sklearn.tree._tree.Tree"
 _BOOSTED_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
+_DISTANCES = ("Chebyshev", "Euclidean", "Manhattan", "Minkowski")
 _OUR_PARTS = (
     "co_training.CoTraining",
     "design.Design",
@@ -46,6 +47,9 @@ ALLOWED_TYPES = frozenset(
         _TREE,
         _BOOSTED_TREE,
         "numpy.dtype",
+        *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
+        "sklearn.neighbors._ball_tree.BallTree",
+        "sklearn.neighbors._kd_tree.KDTree",
         "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
         "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     }

@@ -1,5 +1,6 @@
 """The command that fits a classifier and saves it."""
 
+import warnings
 from typing import Annotated, Any
 
 from typer import Option
@@ -56,17 +57,20 @@ def train(
     check_output(output, data)
     if output is not None:
         check_model_suffix(output)
-    fitted = aw.train(
-        aw.read_table(data, **reading),
-        target,
-        model=model,
-        seed=seed,
-        metric=metric,
-        costs=dict(map(_cost, cost)) if cost else None,
-        kinds=reading["kinds"],
-        weights=weights,
-        ignore=listed(ignore),
-    )
+    with warnings.catch_warnings(record=True) as caught:
+        fitted = aw.train(
+            aw.read_table(data, **reading),
+            target,
+            model=model,
+            seed=seed,
+            metric=metric,
+            costs=dict(map(_cost, cost)) if cost else None,
+            kinds=reading["kinds"],
+            weights=weights,
+            ignore=listed(ignore),
+        )
+    for message in dict.fromkeys(str(warning.message).partition("\n")[0] for warning in caught):
+        notify(message)
     if output is not None:
         aw.write_model(fitted, output)
     classes, columns = [label_of(label) for label in fitted.classes_], fitted.feature_names_in_.tolist()
