@@ -20,11 +20,11 @@ from arcwise.inference.junction_tree import (
 )
 from arcwise.inference.propagation import Pass, Space, new_space, propagate
 from arcwise.inference.triangulate import elimination_order
-from arcwise.inference.unchecked import unchecked
 from arcwise.runtime.arrays import Bools, Floats, Ints
 from arcwise.runtime.errors import TooLargeError, quoted
 from arcwise.runtime.limits import MAX_CLIQUE_CELLS, MAX_MESSAGE_CELLS
 from arcwise.runtime.progress import report_progress
+from arcwise.runtime.unchecked import unchecked
 
 # Planning is measured against the multiplications that it could save.
 _WORK_PER_ORDER, _WORK_PER_VARIABLE = 100_000, 1_500
