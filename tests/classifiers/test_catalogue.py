@@ -108,3 +108,10 @@ def test_boosting_stays_sound_beside_a_class_of_one_row():
         aw.make_model("boosting(max_iter=30)").fit(rows[:2000], classes[:2000]).score(rows[2000:], classes[2000:])
         > 0.99
     )
+
+
+@pytest.mark.parametrize("name", ["lda", "boosting"])
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_perfect_column_of_a_tiny_table_is_used(name, noise):
+    table = pd.DataFrame({"sign": list("uv") * 6, "noise": noise * X[:12, 0] + 0.5, "y": list("pq") * 6})
+    assert aw.train(table, "y", model=name).score(table, table["y"]) == 1

@@ -26,6 +26,8 @@ _FORESTS = frozenset({"RandomForestClassifier", "ExtraTreesClassifier"})
 _THREADED_FOREST_CELLS = 2**14
 _BLOCK_CELLS = 2**24
 _MOST_REPEATS = 10
+_FEWEST_TO_HOLD_OUT = 10
+_LEAST_SPREAD = 1e-3
 _SHOWN_COLUMNS = 10
 
 
@@ -53,7 +55,9 @@ class Wrapped(TableClassifier):
             rows, weighing = _repeated_rows(classes, weights), {}
             features, classes = features.take(rows), classes[rows]
         matrix = self._input(features)
-        _suit(model, matrix, classes, self.classes_)
+        _suit(model, classes, self.classes_)
+        if type(model).__name__ == "LinearDiscriminantAnalysis" and self.design_ is not None:
+            matrix = _with_spread(matrix, classes)
         # A forest's trees do not depend on the thread count, but the sum of their votes would.
         is_threaded = type(model).__name__ in _FORESTS and model.n_jobs is None
         if is_threaded:
@@ -115,15 +119,27 @@ def check_parameters(estimator: Any, name: str) -> None:
         raise OptionError(f"{name}: {error}") from None
 
 
-def _suit(model: Any, matrix: Any, classes: Ints, labels: Any) -> None:
+def _suit(model: Any, classes: Ints, labels: Any) -> None:
     """Fit to the table the options that would otherwise fail on it."""
     kind, options = type(model).__name__, model.get_params(deep=False)
     if kind == "KNeighborsClassifier":
         model.n_neighbors = min(model.n_neighbors, len(classes))
-    if kind == "HistGradientBoostingClassifier" and model.early_stopping == "auto" and np.bincount(classes).min() < 10:
-        model.early_stopping = False
+    if kind == "HistGradientBoostingClassifier":
+        model.min_samples_leaf = min(model.min_samples_leaf, max(len(classes) // 4, 1))
+        if model.early_stopping == "auto" and np.bincount(classes).min() < _FEWEST_TO_HOLD_OUT:
+            model.early_stopping = False
     if isinstance(options.get("class_weight"), dict):
         model.class_weight = {at: model.class_weight.get(label, 1.0) for at, label in enumerate(labels.tolist())}
+
+
+def _with_spread(matrix: Floats, classes: Ints) -> Floats:
+    """LDA ignores a column that is constant within each class, though it may tell them apart; so shake it a little."""
+    firsts = matrix[np.unique(classes, return_index=True)[1]]
+    is_rigid = (matrix == firsts[classes]).all(axis=0)
+    shaken = is_rigid if is_rigid.all() else is_rigid & (firsts != firsts[0]).any(axis=0)
+    if not shaken.any():
+        return matrix
+    return matrix + shaken * np.random.default_rng(0).normal(0, _LEAST_SPREAD, matrix.shape)
 
 
 def _repeated_rows(classes: Ints, weights: Floats) -> Ints:
