@@ -27,7 +27,7 @@ def rsmax2(seed):
 def _learn(method, seed):
     for name, count in _CASES:
         rows = fresh_rows(name, count, seed)
-        results = [measure(tool, "structure.learn", rows=rows, method=method) for tool in _TOOLS]
+        results = [measure(tool, "structure.learn", rows=rows, method=method, limit=15) for tool in _TOOLS]
         distances = (_distance(result["found"], network(name)) if "found" in result else "?" for result in results)
         yield f"{name}, {count:,} (SHD {' against '.join(map(str, distances))})", results
 

@@ -39,7 +39,9 @@ def structural_em(seed):
 def gap_recovery(seed):
     """The default learner's SHD from rows with gaps, beside that from the same rows in full."""
     heading("Mean SHD over three samples", "Case", "Full rows", "With gaps", "Ratio")
-    for name, count in [("child", 1_000), ("insurance", 5_000), ("alarm", 2_000), ("hailfinder", 2_000)]:
+    cases = [("child", 1_000), ("insurance", 5_000), ("alarm", 2_000), ("hailfinder", 2_000), ("hepar2", 2_000)]
+    means = []
+    for name, count in [*cases, ("win95pts", 2_000), ("random40-7", 2_000)]:
         distances = []
         for sample in range(3 * seed, 3 * seed + 3):
             rows = fresh_rows(name, count, sample)
@@ -47,6 +49,9 @@ def gap_recovery(seed):
             distances.append([aw.shd(aw.learn_structure(table), network(name).dag) for table in tables])
         full, gapped = np.mean(distances, axis=0)
         row(f"{name}, {count:,}", f"{full:.1f}", f"{gapped:.1f}", f"{gapped / full:.2f}" if full else "")
+        means.append((full, gapped))
+    full, gapped = np.sum(means, axis=0)
+    row("Total", f"{full:.1f}", f"{gapped:.1f}", f"{gapped / full:.2f}")
 
 
 def _with_gaps(rows, seed):

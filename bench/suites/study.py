@@ -20,7 +20,7 @@ METHODS = "hc,tabu,mmhc,rsmax2"
 SCORES = "k2,bdeu,bdeu(ess=10),aic,bic"
 
 
-def study(seed, repeats=100, peer_repeats=25):
+def study(seed, repeats=100, peer_repeats=10):
     """The score study as a whole command, against bnlearn's loop."""
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{name}.bif") for name in NETWORKS]
