@@ -45,7 +45,7 @@ def lay_out(sizes: Ints, parents: Ints | None = None) -> Layout:
 
 
 def count_cells(layout: Layout, codes: Codes, classes: Ints, weights: Floats, class_count: int) -> Floats:
-    """Give (cells, classes): the cases in each cell of each level."""
+    """Give (cells, classes): the cases in each cell of each level. A column of one state needs no counts."""
     cells = int(layout.starts[-1, -1])
     if cells * class_count > 2 * MAX_TABLE_CELLS:
         raise TooLargeError(
@@ -141,6 +141,8 @@ def _count(
     layout: Layout, codes: Codes, classes: Ints, weights: Floats, first: int, last: int, tile: Array, counts: Floats
 ) -> None:
     for column in range(first, last):
+        if layout.sizes[column] == 1:
+            continue
         for first_row in range(0, len(classes), len(tile)):
             cells, labels, cases = tile[: len(classes) - first_row], classes[first_row:], weights[first_row:]
             find_cells(layout, codes, column, first_row, cells)
@@ -182,6 +184,8 @@ def _add_logs(layout: Layout, logs: Floats, codes: Codes, first: int, last: int,
     for first_row in range(first, last, len(tile)):
         cells, out = tile[: last - first_row], scores[first_row:]
         for column in range(len(layout.sizes)):
+            if layout.sizes[column] == 1:
+                continue
             find_cells(layout, codes, column, first_row, cells)
             for row in range(len(cells)):
                 if cells[row] >= 0:
