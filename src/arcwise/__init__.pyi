@@ -65,5 +65,9 @@ from .workflows.compare import compare as compare
 from .workflows.compare import compare_tables as compare_tables
 from .workflows.compare_result import Comparison as Comparison
 from .workflows.compare_result import Comparisons as Comparisons
+from .workflows.confidence import confidence as confidence
+from .workflows.confidence import read_confidence as read_confidence
+from .workflows.confidence import write_confidence as write_confidence
+from .workflows.confidence_result import Confidence as Confidence
 from .workflows.fit import fit as fit
 from .workflows.train import train as train

@@ -15,6 +15,7 @@ import arcwise as aw
 from arcwise.cli import (
     active_learning,
     compare,
+    confidence,
     independence,
     learning,
     questions,
@@ -39,6 +40,7 @@ app = typer.Typer(
 )
 for _module in (
     learning,
+    confidence,
     independence,
     questions,
     rows,
