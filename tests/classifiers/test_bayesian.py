@@ -47,8 +47,7 @@ def test_naive_bayes_gives_the_textbook_posterior(shared_data):
 
 
 def test_naive_bayes_gives_the_textbook_densities(shared_data):
-    rows, play = weather(shared_data, "numeric")
-    model = NaiveBayes().fit(rows[["humidity", "temperature"]].to_numpy(float), play)
+    model = aw.train(shared_data / "tables/weka/weather.numeric.arff", "play", model="naive-bayes")
     _, means, spreads = model.curves_["gaussian"]
     yes = list(model.classes_).index("yes")
     assert stats.norm.pdf([90, 66], means[:, yes], spreads[:, yes]) == pytest.approx([0.0221, 0.0340], abs=5e-5)

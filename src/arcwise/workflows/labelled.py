@@ -9,7 +9,7 @@ import pandas as pd
 
 from arcwise.classifiers.features import Features, features_of
 from arcwise.files.tables.columns import as_frame, typed_columns
-from arcwise.files.tables.frames import Kinds, chosen_kinds, picked_names
+from arcwise.files.tables.frames import MEASURED_ATTRIBUTE, Kinds, chosen_kinds, picked_names
 from arcwise.files.tables.guessing import MAX_INTEGER_LABELS
 from arcwise.files.tables.read import read_table
 from arcwise.model.column import Kind
@@ -62,10 +62,21 @@ def labelled_table(
     others = [other for other in names if other not in apart]
     if not others:
         raise DataError(f'The table has no column to predict "{name}" from.')
-    features = features_of(typed_columns(frame, kinds=chosen, only=others))
+    features = features_of(typed_columns(frame, kinds=_measured(frame, others) | chosen, only=others))
     features = features if len(rows) == len(frame) else features.take(rows)
     y = _class_values(frame[name], labels, rows)
     return Labelled(features, y, None if cases is None else cases[rows], name, rows, frame)
+
+
+def _measured(frame: pd.DataFrame, names: list[str]) -> dict[str, Kind]:
+    """A classifier can use the order of a few integers, where the file says that they are numbers."""
+    declared = {name: frame.dtypes[name] for name in frame.attrs.get(MEASURED_ATTRIBUTE, ()) if name in names}
+    return {
+        name: Kind.NUMBER
+        for name, dtype in declared.items()
+        if isinstance(dtype, pd.CategoricalDtype)
+        and all(str(label).lstrip("-").isdecimal() for label in dtype.categories)
+    }
 
 
 def _target_labels(frame: pd.DataFrame, name: str, chosen: Kind | None) -> pd.Categorical:

@@ -18,6 +18,9 @@ Kinds = Mapping[Any, Kind | str]
 KINDS_ATTRIBUTE = "arcwise_kinds"
 """The key in `DataFrame.attrs` of the kinds that a column's dtype and content would not give again."""
 
+MEASURED_ATTRIBUTE = "arcwise_measured"
+"""The key of the columns that a file declares as numbers, but that have so few integers that they hold labels."""
+
 
 def names_of(frame: pd.DataFrame, *, distinct: bool = True) -> list[str]:
     """Give a frame's column names as text, after refusing a frame with nothing in it."""

@@ -13,6 +13,7 @@ from arcwise.files.tables.conversion import convert
 from arcwise.files.tables.decoding import read_utf8
 from arcwise.files.tables.delimited import read_delimited
 from arcwise.files.tables.frames import (
+    MEASURED_ATTRIBUTE,
     Kinds,
     arrays_of,
     chosen_kinds,
@@ -71,7 +72,14 @@ def read_table(
     declared |= chosen_kinds(kinds, arrays)
     if only is not None:
         arrays = {name: arrays[name] for name in picked_names(only, arrays)}
-    return _typed_frame(arrays, declared, reading)
+    frame = _typed_frame(arrays, declared, reading)
+    if format_suffix(path) == ".arff":
+        numeric = [
+            name for name in arrays if name not in declared and getattr(arrays[name], "dtype", None) == "float64"
+        ]
+        if measured := [name for name in numeric if isinstance(frame.dtypes[name], pd.CategoricalDtype)]:
+            frame.attrs[MEASURED_ATTRIBUTE] = measured
+    return frame
 
 
 def read_cells(
