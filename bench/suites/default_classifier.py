@@ -30,13 +30,6 @@ def default_classifier(seed, names=SAMPLES):
         row(name, *(f"{score:.2%}" for score in scores))
 
 
-def default_spambase(seed):
-    """`auto` on ten folds of spambase."""
-    heading("The default classifier on spambase", "Model", "Ten-fold accuracy", "Time")
-    table, start = sample_table("spambase"), time.perf_counter()
-    row("auto", f"{_accuracy(table, stratified_folds(table, seed), seed):.2%}", duration(time.perf_counter() - start))
-
-
 def wrapping(seed, names=_WRAPPED):
     """Fitting and predicting spambase from a DataFrame, beside the same estimator in a plain pipeline."""
     heading("scikit-learn's models behind arcwise", "Model", "arcwise", "scikit-learn", "Ratio")

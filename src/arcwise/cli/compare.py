@@ -13,6 +13,7 @@ from arcwise.cli.options import (
     Output,
     Seed,
     check_output,
+    costs_of,
     listed,
     reading_options,
     repeated,
@@ -54,7 +55,7 @@ def _testing_options(
         "groups": groups,
         "time": time,
         "metric": metric,
-        "costs": dict(map(_cost, cost)) if cost else None,
+        "costs": costs_of(cost),
         "tune": tune,
         "weights": weights,
         "ignore": listed(ignore),
@@ -130,15 +131,6 @@ def compare(
             _show_comparison(result, against, beta, details=details)
     if result.failures and len(result.models) == 1:
         raise DataError("Every model but the baseline failed, for the reasons above.")
-
-
-def _cost(text: str) -> tuple[tuple[str, str], float]:
-    pair, _, amount = text.rpartition("=")
-    try:
-        actual, predicted = pair.split(":")
-        return (actual.strip(), predicted.strip()), float(amount)
-    except ValueError:
-        raise OptionError(f'--cost takes TRUE:PREDICTED=NUMBER, as in ill:well=5, not "{text}".') from None
 
 
 def _read_all(paths: list[Path], reading: dict[str, Any]) -> dict[str, "pd.DataFrame"]:

@@ -100,6 +100,19 @@ def assignments(flag: str, texts: Iterable[str] | None, names: Collection[str] =
     return found
 
 
+def costs_of(texts: Iterable[str] | None) -> dict[tuple[str, str], float] | None:
+    """Read each --cost TRUE:PREDICTED=NUMBER."""
+    costs = {}
+    for text in texts or ():
+        pair, _, amount = text.rpartition("=")
+        try:
+            actual, predicted = pair.split(":")
+            costs[actual.strip(), predicted.strip()] = float(amount)
+        except ValueError:
+            raise OptionError(f'--cost takes TRUE:PREDICTED=NUMBER, as in ill:well=5, not "{text}".') from None
+    return costs or None
+
+
 def check_output(output: Path | None, *inputs: Path) -> None:
     """Refuse, before any long work, an output that has no folder or would replace an input."""
     if output is None:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Option
 
 import arcwise as aw
-from arcwise.cli.compare import _cost
 from arcwise.cli.options import (
     AsJson,
     Commands,
@@ -14,6 +13,7 @@ from arcwise.cli.options import (
     Output,
     Seed,
     check_output,
+    costs_of,
     listed,
     reading_options,
     repeated,
@@ -64,7 +64,7 @@ def train(
             model=model,
             seed=seed,
             metric=metric,
-            costs=dict(map(_cost, cost)) if cost else None,
+            costs=costs_of(cost),
             kinds=reading["kinds"],
             weights=weights,
             ignore=listed(ignore),
