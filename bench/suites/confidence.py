@@ -20,7 +20,7 @@ def bootstrap(seed):
 
 
 def mcmc(seed):
-    """The time of a run, and how far two seeds differ. The bootstrap suite has bnlearn's time on the same alarm rows."""
+    """The time of a run, and how far two seeds differ. The bootstrap suite times bnlearn on the same rows."""
     heading("MCMC", "Case", "Time", "Converged", "R-hat", "Largest difference in an adjacency")
     for name, options in [("alarm", {}), ("andes", {"time_budget": 12})]:
         rows, links = fresh_rows(name, 1_000, seed), []

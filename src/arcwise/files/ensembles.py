@@ -106,7 +106,7 @@ def _ensemble(document: dict[str, Any]) -> Ensemble:
     listed = document["arcs"]
 
     def matrix(key: str, kind: type) -> Array:
-        filled = np.zeros((count, count), kind)
+        filled: Array = np.zeros((count, count), kind)
         filled[_places(listed["child"], count, "arcs"), _places(listed["parent"], count, "arcs")] = listed[key]
         return filled
 

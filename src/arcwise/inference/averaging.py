@@ -97,7 +97,7 @@ class Average(RowEngine):
         parts, rough = [], 0
         for values, weights in self._over_rows([(net, 1) for net in self._drawn], dataset, target):
             parts.append(_bounds(values, weights[..., None], level))
-            rough += np.count_nonzero((weights**2).sum(axis=0) * _FEW_DRAWS > 1)
+            rough += int(np.count_nonzero((weights**2).sum(axis=0) * _FEW_DRAWS > 1))
         if rough:
             notify(f"In {rough:,} of the rows the evidence favours few of the draws, so their intervals are rough.")
         return np.concatenate(parts, axis=1)
