@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -115,3 +116,41 @@ def test_the_command_saves_and_reopens(command):
         "records"
     )
     assert len(aw.read_network("n.bif").dag.arcs) == 1
+
+
+@pytest.mark.parametrize("method", ["exact", "mcmc"])
+def test_an_averaged_answer_is_the_posterior_predictive_over_all_graphs(method):
+    rows = aw.example("asia", rows=40, seed=3)[["smoke", "bronc", "dysp"]]
+    pairs = list(itertools.permutations(rows.columns, 2))
+    joint = np.zeros(2)
+    for chosen in itertools.product([False, True], repeat=len(pairs)):
+        try:
+            dag = aw.DAG(rows.columns, itertools.compress(pairs, chosen))
+        except aw.ModelError:
+            continue
+        engine = aw.Inference(aw.fit(dag, rows))
+        chances = [engine.probability({"smoke": "yes", "dysp": state}) for state in ("yes", "no")]
+        joint += np.exp(aw.score(dag, rows, "bdeu")) * np.array(chances)
+    answer = aw.confidence(rows, method=method, score="bdeu").marginals({"smoke": "yes"})
+    assert answer["dysp"]["yes"] == pytest.approx(joint[0] / joint.sum(), abs=0.01)
+
+
+def test_the_bootstrap_draws_cases_when_weights_count_them():
+    counted = PAIR.value_counts().rename("cases").reset_index()
+    counted["cases"] = [7, 7, 3, 3]
+    repeated = counted.loc[counted.index.repeat(counted["cases"]), ["a", "b"]]
+    options = {"replicates": 1000, "score": "bic"}
+    found = aw.confidence(counted, weights="cases", **options).arcs["adjacency"][0]
+    assert 0.2 < found < 0.8
+    assert found == pytest.approx(aw.confidence(repeated, **options).arcs["adjacency"][0], abs=0.07)
+
+
+def test_query_and_predict_average_over_a_saved_result(command, asia):
+    result = aw.confidence(asia)
+    aw.write_confidence(result, "result.json")
+    aw.write_table(asia[:5], "rows.csv")
+    answer = json.loads(command("query", "result.json", "lung", "--given", "smoke=yes", "--json").out)
+    assert answer["lung"] == pytest.approx(result.marginals({"smoke": "yes"})["lung"])
+    predicted = json.loads(command("predict", "result.json", "rows.csv", "--target", "lung", "--json").out)
+    expected = result.predict_proba(asia[:5], "lung")["yes"].tolist()
+    assert [row["P(lung=yes)"] for row in predicted] == pytest.approx(expected)

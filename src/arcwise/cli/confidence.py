@@ -50,7 +50,7 @@ def confidence(
 ) -> None:
     """Give the probability of each arc, and with --target, of that variable's Markov blanket.
 
-    DATA may also be a saved result.
+    DATA may also be a saved result. query and predict take one too, and average over its graphs.
 
     \b
     Examples:
@@ -88,7 +88,9 @@ def confidence(
         aw.write_confidence(result, output)
         notify(f"Saved as {output}.")
     if network is not None:
-        aw.write_network(aw.fit(consensus, frame, ess=search["ess"], seed=search["seed"]), network)
+        has_tables = knowledge is not None and any(each.network is not None for each in knowledge.beliefs().values())
+        fitting = {"ess": search["ess"], "seed": search["seed"], "knowledge": knowledge if has_tables else None}
+        aw.write_network(aw.fit(consensus, frame, **fitting), network)
         notify(f"Saved the consensus network as {network}.")
     if as_json:
         show_json(_as_json(result, consensus, target))

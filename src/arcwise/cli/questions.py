@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from arcwise.inference.answers import Explanation, Marginals
+    from arcwise.inference.averaging import AveragedMarginals
 
 Texts = list[str] | None
 
@@ -47,6 +48,8 @@ def query(
       arcwise query model.json --likelihood xray=yes:0.8 --likelihood xray=no:0.2
       arcwise query model.json lung tub --given xray=yes --most-probable
     """
+    from arcwise.files.ensembles import holds_ensemble
+
     kinds = {"--joint": joint, "--most-probable": most_probable, "--probability": probability}
     asked = [flag for flag, is_set in kinds.items() if is_set]
     if len(asked) > 1:
@@ -55,6 +58,16 @@ def query(
         raise OptionError(f"{asked[0]} is always exact, so it takes neither --method nor --details.")
     if probability and variables:
         raise OptionError("--probability is of the evidence, so it takes no VARIABLE; use --given NAME=VALUE.")
+    if holds_ensemble(model):
+        if asked or method != "exact":
+            raise OptionError(
+                f"A confidence result gives marginals only; {(asked or ['--method'])[0]} needs a network."
+            )
+        result = aw.read_confidence(model)
+        evidence = _evidence(result.variables, given, one_of, likelihood)
+        averaged = result.marginals(evidence, assignments("--do", do, result.variables), variables=variables or None)
+        _show_averages(averaged, as_json, details)
+        return
     net = aw.read_network(model)
     engine, names = aw.Inference(net, method=method, samples=samples, seed=seed), net.dag.nodes
     evidence, forced = _evidence(names, given, one_of, likelihood), assignments("--do", do, names)
@@ -116,6 +129,20 @@ def _show_marginals(net: "aw.Network", answer: "Marginals", as_json: bool, detai
         if discrete:
             show("")
         show_table(["Variable", "Mean", "Standard deviation"], moments)
+
+
+def _show_averages(answer: "AveragedMarginals", as_json: bool, details: bool) -> None:
+    if details:
+        show_json({"marginals": answer, **vars(answer)})
+    elif as_json:
+        show_json(answer)
+    else:
+        rows = [
+            ("" if at else name, state, value, *answer.intervals[name][state])
+            for name in answer
+            for at, (state, value) in enumerate(answer[name].items())
+        ]
+        show_table(["Variable", "State", "Average over graphs", f"{answer.level:.0%} interval from", "to"], rows)
 
 
 def _show_joint(table: "pd.Series[float]", as_json: bool) -> None:

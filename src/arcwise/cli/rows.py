@@ -52,6 +52,7 @@ def predict(
       arcwise predict model.skops patients.csv -o predictions.csv
     """
     from arcwise.files.disk import format_suffix
+    from arcwise.files.ensembles import holds_ensemble
 
     check_output(output, model, data)
     check_table_output(output)
@@ -65,10 +66,12 @@ def predict(
         return
     from arcwise.workflows.row_predictions import missing_variable, prediction_table
 
-    net, rows = aw.read_network(model), _read(data, reading)
+    average = aw.read_confidence(model).average if holds_ensemble(model) else None
+    net, rows = average.networks[0] if average else aw.read_network(model), _read(data, reading)
     if target is None and not log_likelihood:
         target = missing_variable(net, rows)
-    deliver_rows(prediction_table(net, rows, target, keep=kept, log_likelihood=log_likelihood), output, as_json)
+    table = prediction_table(net, rows, target, keep=kept, log_likelihood=log_likelihood, engine=average)
+    deliver_rows(table, output, as_json)
 
 
 @with_groups(reading=reading_options)

@@ -1,8 +1,12 @@
 """Draws a fitted node's parameters from their posterior."""
 
+import itertools
+from collections.abc import Sequence
+
 import numpy as np
 
 from arcwise.model.nodes import DiscreteNode, GaussianNode, Node
+from arcwise.runtime.arrays import Floats
 
 # No drawn probability is 0, so that any evidence can be weighed.
 _LEAST_LOGARITHM = -200.0
@@ -16,13 +20,23 @@ def drawn_node(node: Node, rng: np.random.Generator) -> Node:
     return _drawn_table(node, rng) if isinstance(node, DiscreteNode) else _drawn_regression(node, rng)
 
 
+def drawn_tables(counts: Sequence[Floats], rng: np.random.Generator) -> list[Floats]:
+    """Draw every row of some tables from the Dirichlet distribution with its counts."""
+    shapes = np.maximum(np.concatenate([table.ravel() for table in counts]), 1e-100)
+    widths = np.repeat([table.shape[-1] for table in counts], [table.size // table.shape[-1] for table in counts])
+    starts, ends = widths.cumsum() - widths, itertools.accumulate(table.size for table in counts)
+    # A gamma variate of tiny shape underflows, so it is drawn as a logarithm.
+    logs = np.log(rng.gamma(shapes + 1)) - rng.standard_exponential(len(shapes)) / shapes
+    cells = np.exp(np.maximum(logs - np.maximum.reduceat(logs, starts).repeat(widths), _LEAST_LOGARITHM))
+    cells /= np.add.reduceat(cells, starts).repeat(widths)
+    return [cells[end - table.size : end].reshape(table.shape) for table, end in zip(counts, ends, strict=True)]
+
+
 def _drawn_table(node: DiscreteNode, rng: np.random.Generator) -> DiscreteNode:
-    """Each row is Dirichlet. A gamma variate of tiny shape underflows, so it is drawn as a logarithm."""
     assert node.support is not None
-    counts = np.maximum(node.probabilities * node.support[..., None], 1e-100)
-    logs = np.log(rng.gamma(counts + 1)) - rng.standard_exponential(counts.shape) / counts
-    table = np.exp(np.maximum(logs - logs.max(axis=-1, keepdims=True), _LEAST_LOGARITHM))
-    return DiscreteNode(node.variable, node.parents, table / table.sum(axis=-1, keepdims=True))
+    return DiscreteNode(
+        node.variable, node.parents, drawn_tables([node.probabilities * node.support[..., None]], rng)[0]
+    )
 
 
 def _drawn_regression(node: GaussianNode, rng: np.random.Generator) -> GaussianNode:

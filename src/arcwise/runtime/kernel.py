@@ -23,8 +23,10 @@ from arcwise.runtime.notices import notify
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILING = "Compiling fast routines for this machine. This pause happens on their first use only."
+
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from arcwise\.([\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from arcwise\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 # No fastmath: log-probabilities use minus infinity, and sums must not depend on the vector width.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -72,8 +74,11 @@ def _cache_folder(module: str) -> str | None:
 def _sources(module: str) -> dict[str, bytes]:
     text = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
     sources = {module: text}
-    for imported in _IMPORT.findall(text):
-        sources |= _sources(imported.decode())
+    for origin, names in _IMPORT.findall(text):
+        is_folder = _PACKAGE.joinpath(*origin.decode().split(".")).is_dir()
+        members = re.findall(rb"(?:^|[(,])\s*(\w+)", names)
+        for imported in [b"%s.%s" % (origin, member) for member in members] if is_folder else [origin]:
+            sources |= _sources(imported.decode())
     return sources
 
 
@@ -85,7 +90,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.told and compilation.data["dispatcher"].py_func.__module__.startswith("arcwise."):
             self.told = True
-            notify("Compiling fast routines for this machine. This pause happens on their first use only.")
+            notify(COMPILING)
 
     def on_end(self, compilation: Any) -> None:
         pass

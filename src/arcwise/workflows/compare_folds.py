@@ -21,6 +21,7 @@ from arcwise.evaluation.thresholds import choose_offsets, decide
 from arcwise.evaluation.trial import Plan, Trial
 from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ArcwiseError, DataError
+from arcwise.runtime.kernel import COMPILING
 from arcwise.runtime.notices import logger
 from arcwise.runtime.seeds import stream_key
 from arcwise.runtime.tasks import run_tasks
@@ -159,7 +160,7 @@ def _gathering_remarks() -> Iterator[dict[str, str]]:
 
     def passes(record: logging.LogRecord) -> bool:
         # That notice explains a pause, so it is of no use afterwards.
-        return record.getMessage().startswith("Compiling") or not is_kept(record.getMessage())
+        return record.getMessage() == COMPILING or not is_kept(record.getMessage())
 
     logger.addFilter(passes)
     try:

@@ -23,7 +23,7 @@ from arcwise.runtime.notices import notify
 from arcwise.stats.encoding import TableOptions
 from arcwise.workflows.confidence_result import Confidence
 from arcwise.workflows.fit import encode_with_priors
-from arcwise.workflows.learn import LearningOptions, _record
+from arcwise.workflows.learn import LearningOptions, table_record
 
 METHODS = ("auto", "bootstrap", "mcmc", "exact")
 MAX_REPLICATES, MAX_CHAINS = 100_000, 64
@@ -82,7 +82,7 @@ def confidence(
     constraints = (settings.knowledge or Knowledge()).constraints(dataset.names)
     method, constraints, sample = _find_graphs(method, dataset, constraints, settings, chains or 4, replicates)
     provenance = _provenance(method, dataset, constraints, settings)
-    if record := _record(table):
+    if record := table_record(table):
         provenance["table"] = record
     return Confidence(_ensemble(dataset, constraints, settings, sample, provenance))
 
@@ -152,12 +152,12 @@ def _find_graphs(
 
 def _has_posterior(dataset: Dataset, settings: Settings) -> bool:
     """Whether the score stands for a marginal likelihood, and chains can run on this table."""
+    from arcwise.learning.confidence.gap_draws import can_draw_gaps
     from arcwise.learning.confidence.mcmc import MAX_VARIABLES
 
     if settings.score in ("loglik", "aic") or len(dataset.names) > MAX_VARIABLES:
         return False
-    plain = not dataset.numbers and dataset.weights is None and settings.score in ("auto", "bdeu", "k2")
-    return plain or not dataset.has_gaps
+    return not dataset.has_gaps or can_draw_gaps(dataset, settings)
 
 
 def _provenance(method: str, dataset: Dataset, constraints: Constraints, settings: Settings) -> dict[str, Any]:

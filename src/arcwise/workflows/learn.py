@@ -131,13 +131,13 @@ def learn_graph(dataset: Dataset, settings: Settings, table: Mapping[str, Any]) 
         dag = structural_em(dataset, settings)
     else:
         dag = find_structure(dataset, settings)
-    if not (record := _record(table) if table else None):
+    if not (record := table_record(table) if table else None):
         return dag
     provenance = {**dag.provenance, "table": record}
     return DAG(dag.nodes, dag.arcs, undecided=dag.undecided, provenance=provenance)
 
 
-def _record(table: Mapping[str, Any]) -> dict[str, Any]:
+def table_record(table: Mapping[str, Any]) -> dict[str, Any]:
     """Give the table options that `fit` should use again, as values that JSON can hold."""
     record = {name: value for name, value in table.items() if isinstance(value, str | int | np.integer)}
     if table.get("kinds"):

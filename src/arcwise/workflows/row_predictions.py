@@ -26,10 +26,16 @@ def missing_variable(net: Network, rows: Rows) -> str:
 
 
 def prediction_table(
-    net: Network, rows: Rows, target: str | None, *, keep: Sequence[str] | None = None, log_likelihood: bool = False
+    net: Network,
+    rows: Rows,
+    target: str | None,
+    *,
+    keep: Sequence[str] | None = None,
+    log_likelihood: bool = False,
+    engine: RowEngine | None = None,
 ) -> pd.DataFrame:
     """Give the columns to `keep`, by default those that are not variables, and then what the network says."""
-    engine, frame = RowEngine(net), rows.frame
+    engine, frame = engine or RowEngine(net), rows.frame
     used = set(match_columns(net.dag.nodes, frame).values())
     others = [name for place, name in enumerate(frame.columns) if place not in used]
     columns: dict[str, Any] = {name: frame[name] for name in (others if keep is None else picked_names(keep, [*frame]))}

@@ -4,12 +4,12 @@ Filled cells echo the graph that drew them, which holds a column with many gaps 
 a variable has no children, its gaps sum out exactly. Its parents are then redrawn from its observed rows alone.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from arcwise.inference.factors import flatten_tables
+from arcwise.inference.parameter_draws import drawn_tables
 from arcwise.inference.row_solver import RowSolver
 from arcwise.learning.structure.family_cache import FamilyScores
 from arcwise.learning.structure.searches import named_arcs
@@ -23,18 +23,24 @@ from arcwise.stats.family_tables import family_counts
 _LEAF_STEPS = 6
 
 
+def can_draw_gaps(dataset: Dataset, settings: Settings) -> bool:
+    """Whether the score is the marginal likelihood of the very prior that the tables are drawn from."""
+    is_plain = not dataset.numbers and dataset.weights is None and not settings.has_prior_network
+    return is_plain and settings.score in ("auto", "bdeu", "k2")
+
+
 class GapDraws:
     """Draws the tables from their posterior given the filled rows, and then the gaps given the tables."""
 
     def __init__(
         self, dataset: Dataset, settings: Settings, objective: Callable[[Dataset], FamilyScores], seed: int
     ) -> None:
-        if dataset.numbers or dataset.weights is not None or settings.score not in ("auto", "bdeu", "k2"):
+        if not can_draw_gaps(dataset, settings):
             raise OptionError(
-                "To sample empty cells, mcmc needs discrete variables, unweighted rows, and the score auto, bdeu "
-                'or k2. Otherwise use method="bootstrap".'
+                "To sample empty cells, mcmc needs discrete variables, unweighted rows, no prior network, and the "
+                'score auto, bdeu or k2. Otherwise use method="bootstrap".'
             )
-        self._dataset, self._settings, self._objective = dataset, settings, objective
+        self._dataset, self._objective, self._score, self._ess = dataset, objective, settings.score, settings.ess
         self._rng, self._empty = np.random.default_rng(seed), dataset.codes == GAP
         self._shares = self._empty.sum(axis=1) / self._empty.sum()
         codes = dataset.codes.copy()
@@ -55,7 +61,8 @@ class GapDraws:
         order = [dataset.number_of[name] for name in names]
         place = np.argsort(order)
         scopes = [place[[*parents[child], child]].tolist() for child in order]
-        tables = self._draw_tables([family_counts(sources[child], child, parents[child]) for child in order])
+        counts, is_k2 = [family_counts(sources[child], child, parents[child]) for child in order], self._score == "k2"
+        tables = drawn_tables([table + (1.0 if is_k2 else self._ess / table.size) for table in counts], self._rng)
         solver = RowSolver(flatten_tables(scopes, tables), names)
         self.filled = solver.complete(dataset, 1, int(self._rng.integers(2**62)))
 
@@ -74,15 +81,3 @@ class GapDraws:
             if self._rng.random() * onward[-1] < running[-1]:
                 parents, running = proposed, onward
         return parents
-
-    def _draw_tables(self, counts: list[Floats]) -> list[Floats]:
-        ess, is_k2 = self._settings.ess, self._settings.score == "k2"
-        shapes = np.concatenate([table.ravel() + (1.0 if is_k2 else ess / table.size) for table in counts])
-        widths = np.repeat([table.shape[-1] for table in counts], [math.prod(table.shape[:-1]) for table in counts])
-        starts = widths.cumsum() - widths
-        # A gamma variate of tiny shape underflows, so it is drawn as a logarithm.
-        logs = np.log(self._rng.gamma(shapes + 1)) - self._rng.standard_exponential(len(shapes)) / shapes
-        cells = np.exp(np.maximum(logs - np.maximum.reduceat(logs, starts).repeat(widths), -200))
-        cells /= np.add.reduceat(cells, starts).repeat(widths)
-        parts = np.split(cells, np.cumsum([table.size for table in counts[:-1]], dtype=np.int64))
-        return [part.reshape(table.shape) for part, table in zip(parts, counts, strict=True)]
