@@ -61,6 +61,8 @@ from .files.knowledge import read_knowledge as read_knowledge
 from .files.knowledge import write_knowledge as write_knowledge
 from .report.comparison_plot import plot_comparison as plot_comparison
 from .workflows.active_learning import rows_to_label as rows_to_label
+from .workflows.check import PriorSensitivity as PriorSensitivity
+from .workflows.check import prior_sensitivity as prior_sensitivity
 from .workflows.compare import compare as compare
 from .workflows.compare import compare_tables as compare_tables
 from .workflows.compare_result import Comparison as Comparison
@@ -69,5 +71,8 @@ from .workflows.confidence import confidence as confidence
 from .workflows.confidence import read_confidence as read_confidence
 from .workflows.confidence import write_confidence as write_confidence
 from .workflows.confidence_result import Confidence as Confidence
+from .workflows.conflicts import Conflicts as Conflicts
+from .workflows.conflicts import prior_conflicts as prior_conflicts
+from .workflows.conflicts import surprising_cases as surprising_cases
 from .workflows.fit import fit as fit
 from .workflows.train import train as train

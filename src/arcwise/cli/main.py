@@ -14,6 +14,7 @@ import typer
 import arcwise as aw
 from arcwise.cli import (
     active_learning,
+    check,
     compare,
     confidence,
     independence,
@@ -41,6 +42,7 @@ app = typer.Typer(
 for _module in (
     learning,
     confidence,
+    check,
     independence,
     questions,
     rows,

@@ -106,7 +106,7 @@ def score(
 
 def prepare(data: Any, chosen: dict[str, Any], options: Mapping[str, Any]) -> tuple[Dataset, Settings, dict[str, Any]]:
     """Check the arguments of `learn`. Give the encoded rows, the settings with trust settled, and the table options."""
-    table = {}
+    table: dict[str, Any] = {}
     for name, value in options.items():
         if name not in LearningOptions.__annotations__:
             raise OptionError(str(unknown_name(name, [*chosen, *LearningOptions.__annotations__], "option")))
@@ -139,7 +139,7 @@ def learn_graph(dataset: Dataset, settings: Settings, table: Mapping[str, Any]) 
 
 def table_record(table: Mapping[str, Any]) -> dict[str, Any]:
     """Give the table options that `fit` should use again, as values that JSON can hold."""
-    record = {name: value for name, value in table.items() if isinstance(value, str | int | np.integer)}
+    record: dict[str, Any] = {name: value for name, value in table.items() if isinstance(value, str | int | np.integer)}
     if table.get("kinds"):
         record["kinds"] = {label_of(name): str(kind) for name, kind in table["kinds"].items()}
     if table.get("cuts"):

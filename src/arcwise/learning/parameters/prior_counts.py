@@ -4,7 +4,6 @@ A cell of any family gets its probability in the prior network times the rows th
 Several networks add up, and `ess` rows are spread evenly on top, so that the data can overrule a zero.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -121,7 +120,8 @@ def _joints(network: Network, dataset: Dataset, families: list[list[str]]) -> li
 
 
 def _mixed(joints: list[list[Floats]], rows: list[float], ess: float) -> list[Floats]:
-    return [np.tensordot(rows, tables, 1) + ess / math.prod(tables[0].shape) for tables in zip(*joints, strict=True)]
+    summed: list[Any] = [np.tensordot(rows, tables, 1) for tables in zip(*joints, strict=True)]
+    return [table + ess / table.size for table in summed]
 
 
 def _stated_variables(knowledge: Knowledge) -> dict[str, Variable]:

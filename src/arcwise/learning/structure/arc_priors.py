@@ -31,7 +31,7 @@ class Opinion(NamedTuple):
 def opinion_of(source: Knowledge, number: Mapping[str, int], base: Floats) -> Opinion:
     listed, shifts, penalties = np.zeros(base.shape, np.bool_), np.zeros(base.shape), np.zeros(base.shape)
     for arc, probability in source.arc_priors.items():
-        place = _place(arc, number)
+        place = place_of(arc, number)
         if listed[place] or place[0] == place[1]:
             raise ModelError(f"arc_priors has {spell_arcs([arc])} with one variable in two spellings; keep one.")
         listed[place] = True
@@ -42,7 +42,7 @@ def opinion_of(source: Knowledge, number: Mapping[str, int], base: Floats) -> Op
         members = [number[find_name(name, number)] for name in source.reference.nodes]
         penalties[np.ix_(members, members)] = -source.reference_penalty
         for arc in (*source.reference.arcs, *((b, a) for a, b in source.reference.undecided)):
-            penalties[_place(arc, number)] = source.reference_penalty
+            penalties[place_of(arc, number)] = source.reference_penalty
     return Opinion(listed, shifts, penalties)
 
 
@@ -51,8 +51,7 @@ def pooled(opinions: Sequence[Opinion], trusts: Iterable[float]) -> Floats:
     pairs = list(zip(opinions, trusts, strict=True))
     weights = np.array([trust * opinion.listed for opinion, trust in pairs])
     excess = np.maximum(weights.sum(axis=0) / np.maximum(weights.max(axis=0), 1.0), 1.0)
-    shifts: Floats = sum(trust * (opinion.shifts / excess + opinion.penalties) for opinion, trust in pairs)
-    return shifts
+    return sum((trust * (each.shifts / excess + each.penalties) for each, trust in pairs), np.zeros(excess.shape))
 
 
 def believed_terms(knowledge: Knowledge, number: Mapping[str, int], base: Floats) -> Floats:
@@ -79,5 +78,6 @@ def sparsity_term(expected_parents: float, variables: int) -> float:
     return math.log((expected_parents if beyond <= 0 else beyond + math.hypot(beyond, 1)) / room)
 
 
-def _place(arc: Arc, number: Mapping[str, int]) -> tuple[int, int]:
+def place_of(arc: Arc, number: Mapping[str, int]) -> tuple[int, int]:
+    """Give an arc's index, (child, parent)."""
     return number[find_name(arc[1], number)], number[find_name(arc[0], number)]

@@ -37,7 +37,7 @@ class PriorJoints:
         nodes = [node for node in map(whole.node, whole.dag.order) if isinstance(node, DiscreteNode)]
         self._solver = Solver(flatten(nodes), whole.dag.order, plain=True)
         self._places = np.array([whole.dag.order.index(each.name) for each in variables])
-        starts = self._solver.factors.state_starts
+        starts = self._solver.factors.state_starts.tolist()
         self._columns = np.concatenate([*(np.arange(starts[at], starts[at + 1]) for at in self._places), starts[-1:]])
         self._known: dict[tuple[int, ...], Floats] = {}
         self._cells = 0
@@ -123,7 +123,7 @@ class BDeScorer:
         tally = self._tally
         _count(self._packed, tally, child, parents, cells)
         slots = tally.slot[:cells].reshape(-1, self._sizes[child])
-        seen = (slots >= 0).any(axis=1)
+        seen = slots.max(axis=1) >= 0
         slots = slots[seen, :, None]
         sums = np.where(slots >= 0, tally.sums[slots, self._bits], 0)
         return tally.counts[:cells] / self._copies, sums / self._copies, seen

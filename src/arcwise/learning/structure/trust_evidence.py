@@ -5,7 +5,8 @@ gives the Bayes factors between these three. Their mean under a prior is the evi
 density is fitted as well, so a source earns trust only by telling pairs apart, and never by its level alone.
 A prior network's evidence is the graph's BDe score.
 
-Too much trust costs more than too little, so the weight is the lowest that is nearly as likely as the best.
+Too much trust costs more than too little, so a source is ignored unless the evidence for it is strong, and its
+weight is the lowest that wins most of that evidence.
 """
 
 import dataclasses
@@ -23,7 +24,8 @@ from arcwise.runtime.arrays import Floats
 
 _TRUSTS = (0.0, 0.001, 0.003, 0.01, 0.03, *(step / 10 for step in range(1, 11)))
 # In natural logarithms. A source that knows nothing passes this about once in a hundred times.
-_MARGIN = 3.0
+_LEAST_GAIN = 3.0
+_SHARE = 0.99
 _DOUBT = 0.001
 _LARGEST_FACTOR = 30.0
 _BISECTIONS = 18
@@ -50,7 +52,9 @@ def supported_trusts(dataset: Dataset, settings: Settings, knowledge: Knowledge)
     # Sources that repeat each other share their credit, which takes a second round.
     for name in sorted(free) * min(len(free), 2):
         evidence = np.array([sum(part(trusts | {name: trust}) for part in parts) for trust in _TRUSTS])
-        trusts[name] = _TRUSTS[int(np.argmax(evidence >= evidence.max() - _MARGIN))]
+        gains = evidence - evidence[0]
+        is_useful = gains.max() > _LEAST_GAIN
+        trusts[name] = _TRUSTS[int(np.argmax(gains >= _SHARE * gains.max()))] if is_useful else 0.0
     return {name: trusts[name] for name in free}
 
 
@@ -78,19 +82,19 @@ def with_trusts(knowledge: Knowledge, trusts: Mapping[str, float]) -> Knowledge:
     return knowledge.replace(sources=sources, **changes(OWN, knowledge))
 
 
-def local_bayes_factors(dataset: Dataset, settings: Settings, parents: list[list[int]]) -> tuple[Floats, Floats]:
+def local_bayes_factors(
+    dataset: Dataset, settings: Settings, parents: list[list[int]], *, posterior: bool = False
+) -> tuple[Floats, Floats]:
     """Give each arc's log Bayes factor given the child's other parents, and its log prior odds.
 
     Both are indexed [child, parent]. An arc that cannot be scored has minus infinity.
     """
-    count = len(parents)
-    scores = make_objective(dataset, Knowledge().constraints(dataset.names), settings)
+    scores = make_objective(dataset, Knowledge().constraints(dataset.names), settings, posterior=posterior)
     entries = scores.entries(parents)
     factors = scores.cache.gains[entries]
     for child, some in enumerate(parents):
         factors[child, some] *= -1
-    terms = scores.cache.arc_terms
-    return np.where(np.eye(count, dtype=np.bool_), -np.inf, factors - terms), terms
+    return factors - scores.cache.arc_terms, scores.cache.arc_terms
 
 
 def _arc_evidence(dataset: Dataset, plain: Settings, knowledge: Knowledge, parents: list[list[int]]) -> Evidence:
