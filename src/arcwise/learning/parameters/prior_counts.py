@@ -120,7 +120,7 @@ def _joints(network: Network, dataset: Dataset, families: list[list[str]]) -> li
 
 
 def _mixed(joints: list[list[Floats]], rows: list[float], ess: float) -> list[Floats]:
-    summed: list[Any] = [np.tensordot(rows, tables, 1) for tables in zip(*joints, strict=True)]
+    summed = [np.asarray(np.tensordot(rows, tables, 1), np.float64) for tables in zip(*joints, strict=True)]
     return [table + ess / table.size for table in summed]
 
 
