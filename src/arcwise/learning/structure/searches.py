@@ -72,7 +72,7 @@ def _patience(variables: int, settings: Settings) -> int:
     names the search or the score is after that score's optimum, and waits longer.
     """
     if settings.search == settings.score == "auto" and settings.time_budget is None:
-        return variables
+        return max(variables, 20)
     return (200 + 5 * variables) * (1 if settings.time_budget is None else _MORE_WITH_A_BUDGET)
 
 
