@@ -116,7 +116,8 @@ def row_evidence(counts: Floats, imaginary: Floats, axis: int = -1) -> Floats:
 def _joints(network: Network, dataset: Dataset, families: list[list[str]]) -> list[Floats]:
     engine = Inference(covering(network, dataset.variables))
     shapes = [dataset.sizes[[dataset.number_of[name] for name in family]] for family in families]
-    return [engine.joint(family).to_numpy().reshape(shape) for family, shape in zip(families, shapes, strict=True)]
+    joints = [np.asarray(engine.joint(family), np.float64) for family in families]
+    return [joint.reshape(shape) for joint, shape in zip(joints, shapes, strict=True)]
 
 
 def _mixed(joints: list[list[Floats]], rows: list[float], ess: float) -> list[Floats]:
