@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import arcwise as aw
+from arcwise.learning.structure import methods
 from arcwise.learning.structure.settings import METHODS, RESTRICTIONS, SEARCHES
 from tests.networks import random_network
 
@@ -173,3 +174,12 @@ def test_a_learned_graph_can_be_pickled(asia):
 def test_options_that_do_not_work_say_what_would(options, message, asia):
     with pytest.raises(aw.ArcwiseError, match=message):
         aw.learn_structure(asia, **options)
+
+
+def test_on_a_long_table_the_default_finds_an_arc_that_its_sample_is_too_small_to_show(monkeypatch):
+    monkeypatch.setattr(methods, "LONG_TABLE", 2_000)
+    rows, truth = aw.example("asia", rows=200_000), aw.example_network("asia").dag
+    dag = aw.learn_structure(rows)
+    assert aw.shd(dag, truth) == 0
+    assert "start" not in dag.provenance
+    assert dag == aw.learn_structure(rows.iloc[:, ::-1])

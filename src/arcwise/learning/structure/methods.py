@@ -2,14 +2,19 @@
 
 import dataclasses
 
+import numpy as np
+
 from arcwise.learning.structure.directions import KnownDirections
 from arcwise.learning.structure.family_cache import FamilyScores
 from arcwise.learning.structure.objective import make_objective
-from arcwise.learning.structure.searches import named_arcs, run_search, start_graph
+from arcwise.learning.structure.searches import is_quick, named_arcs, run_search, start_graph
 from arcwise.learning.structure.settings import Settings
 from arcwise.model.dag import DAG
 from arcwise.model.dataset import Dataset
 from arcwise.model.knowledge import Constraints, Knowledge
+from arcwise.runtime.seeds import stream_key
+
+LONG_TABLE = 60_000
 
 _NOTHING_KNOWN = Knowledge()
 
@@ -24,8 +29,18 @@ def find_structure(dataset: Dataset, settings: Settings) -> DAG:
         undecided = [(names[parent], names[child]) for parent, child in open_arcs]
         return DAG(dataset.column_order, named_arcs(names, parents), undecided=undecided, provenance=settings.record())
     known = KnownDirections(dataset, constraints, settings.order)
-    arcs = named_arcs(names, _maximise(dataset, constraints, settings, known))
+    arcs = named_arcs(names, _maximise(dataset, constraints, _with_head_start(dataset, settings), known))
     return DAG(dataset.column_order, arcs, undecided=known.undecided, provenance=settings.record())
+
+
+def _with_head_start(dataset: Dataset, settings: Settings) -> Settings:
+    """On a long table, the default does its wide search on a sample, and then settles that graph on all rows."""
+    if dataset.rows <= LONG_TABLE or dataset.numbers or not is_quick(settings) or settings.method != "auto":
+        return settings
+    rng = np.random.default_rng(stream_key(settings.seed, "head start"))
+    rows = np.sort(rng.choice(dataset.rows, max(dataset.rows // 16, LONG_TABLE // 2), replace=False))
+    start = find_structure(dataset.take(rows), settings)
+    return dataclasses.replace(settings, start=start, restarts=0, settle_only=True)
 
 
 def _maximise(

@@ -65,14 +65,19 @@ def _search_locally(scores: FamilyScores, start: Ints, settings: Settings, seed:
     return order_search(scores, found, seed=seed, patience=_patience(len(start), settings))
 
 
+def is_quick(settings: Settings) -> bool:
+    """Whether the user left the search, the score and the time all to arcwise."""
+    return settings.search == settings.score == "auto" and settings.time_budget is None
+
+
 def _patience(variables: int, settings: Settings) -> int:
     """Give how many rebuilds in a row may gain nothing.
 
     After one from each variable, further gains in the score seldom bring the graph nearer the truth. Whoever
     names the search or the score is after that score's optimum, and waits longer.
     """
-    if settings.search == settings.score == "auto" and settings.time_budget is None:
-        return max(variables, 20)
+    if is_quick(settings):
+        return 0 if settings.settle_only else max(variables, 20)
     return (200 + 5 * variables) * (1 if settings.time_budget is None else _MORE_WITH_A_BUDGET)
 
 

@@ -80,6 +80,8 @@ class Settings:
     restrict: str = "hiton-pc"
     maximise: str = "hc"
     candidates: int = 8
+    settle_only: bool = False
+    """Not an argument: `start` has been through the wide search already."""
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
