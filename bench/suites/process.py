@@ -51,5 +51,5 @@ def memory(seed):
     """`learn` on a million rows by 100 columns."""
     heading("`learn` on a million rows by 100 columns", "Columns", "Time", "Peak memory beyond the frame")
     for label, name in [("labels", "random100"), ("numbers", "gaussian100")]:
-        result = measure("arcwise", "structure.learning_memory", rows=fresh_rows(name, 1_000_000, seed))
+        result = measure("arcwise", "structure.learning_memory", rows=fresh_rows(name, 1_000_000, seed), limit=900)
         row(label, duration(result["seconds"]), f"{result['found']:,.0f} MB")
