@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from arcwise.classifiers.features import Features, InputError, features_like, features_of, numeric_features
 from arcwise.files.tables.columns import typed_columns
 from arcwise.model.spelling import label_of
-from arcwise.runtime.arrays import Array, Floats, Ints
+from arcwise.runtime.arrays import Array, Bools, Floats, Ints
+from arcwise.runtime.kernel import kernel
 from arcwise.stats.row_reading import Rows, as_rows
 
 
@@ -151,7 +152,10 @@ def _checked_labels(y: Any, rows: int) -> Array:
 
 
 def _classes_of(labels: Array) -> tuple[Array, Ints]:
-    """Hash the labels before sorting them, as sorting objects is slow."""
+    """Count small integers, and hash other labels before sorting them, as sorting objects is slow."""
+    if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < len(labels):
+        present = np.bincount(labels) > 0
+        return np.flatnonzero(present).astype(labels.dtype), (present.cumsum() - 1)[labels]
     codes, distinct = pd.factorize(labels)
     if labels.dtype == object and not all(isinstance(label, str) for label in distinct):
         if not any(isinstance(label, str) for label in distinct):
@@ -174,17 +178,30 @@ def _checked_weights(given: Any, rows: int) -> Floats:
 
 def _unseen_states(features: Features) -> list[tuple[int, Ints]]:
     """List each column that has states which no training row holds, with those states."""
-    columns = np.flatnonzero(features.sizes)
-    sizes = features.sizes[columns]
-    starts = np.cumsum(sizes) - sizes
-    cells = features.values[:, columns]
-    if (cells >= sizes).any() or (cells < 0).any():
+    ends = features.sizes.cumsum()
+    if not ends[-1]:
+        return []
+    seen = np.zeros(ends[-1], np.bool_)
+    if not _mark_seen(np.require(features.values, np.float64, ["C", "W"]), features.sizes, ends, seen):
         raise InputError("The features hold a code that is not the position of a state.")
-    cells += starts
-    seen = np.zeros(sizes.sum(), bool)
-    seen[cells[~np.isnan(cells)].astype(np.int64)] = True
-    lacking = np.unique(np.searchsorted(starts, np.flatnonzero(~seen), "right") - 1)
-    return [(int(columns[at]), np.flatnonzero(~seen[starts[at] : starts[at] + sizes[at]])) for at in lacking]
+    unseen: dict[int, list[int]] = {}
+    for place in np.flatnonzero(~seen).tolist():
+        column = int(ends.searchsorted(place, "right"))
+        unseen.setdefault(column, []).append(place - ends[column] + features.sizes[column])
+    return [(column, np.array(states, np.int64)) for column, states in unseen.items()]
+
+
+@kernel
+def _mark_seen(values: Floats, sizes: Ints, ends: Ints, seen: Bools) -> bool:
+    """Mark each state that occurs. Give False if a code is out of range."""
+    for row in range(len(values)):
+        for column in range(len(sizes)):
+            code = values[row, column]
+            if sizes[column] and not np.isnan(code):
+                if not 0 <= code < sizes[column]:
+                    return False
+                seen[np.uint32(ends[column] - sizes[column] + int(code))] = True
+    return True
 
 
 def _without_unseen(features: Features, unseen: list[tuple[int, Ints]]) -> Features:

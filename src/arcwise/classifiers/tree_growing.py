@@ -55,7 +55,8 @@ def grow_tree(
     """Give a full tree, in arrays that may be longer than it needs, and the number of its nodes."""
     rows, labels, widest = len(values), int(classes.max()) + 1, max(int(sizes.max()), 2)
     columns, is_number = np.ascontiguousarray(values.T), sizes == 0
-    sorted_rows = columns[is_number].argsort(axis=1)
+    # Gaps go last either way, but NumPy's vector sort gives up at a NaN.
+    sorted_rows = np.fmin(columns[is_number], np.inf).argsort(axis=1)
     many_states = 0.3 * weights.sum()
     many_states = many_states if sizes.min() < many_states else np.inf
     cases = Cases(columns, sizes, classes, is_number.cumsum(), float(least), by_ratio, float(many_states))

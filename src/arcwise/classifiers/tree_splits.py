@@ -50,8 +50,9 @@ class Scratch(NamedTuple):
 
 @subkernel
 def n_log_n(count: float) -> float:
-    if count < len(_N_LOG_N) and count == int(count):
-        return _N_LOG_N[int(count)]
+    whole = int(count)
+    if whole == count and 0 <= whole < len(_N_LOG_N):
+        return _N_LOG_N[np.uint32(whole)]
     return count * math.log2(count) if count > 0 else 0.0
 
 
@@ -96,11 +97,12 @@ def _try_labels(
     for branch in range(size):
         for label in range(table.shape[1]):
             table[branch, label] = 0.0
-    for at in range(start, stop):
-        row = lists[0, at]
-        value = cases.columns[column, row]
-        if not np.isnan(value):
-            table[int(value), cases.classes[row]] += scratch.weights[row]
+    rows, values = lists[0, start:stop], cases.columns[column]
+    for at in range(len(rows)):
+        # Unsigned positions spare the check for counting from the end.
+        row = np.uint32(rows[at])
+        if not np.isnan(values[row]):
+            table[np.uint32(values[row]), np.uint32(cases.classes[row])] += scratch.weights[row]
     known, after, spread, large = 0.0, 0.0, n_log_n(total), 0
     for branch in range(size):
         count = 0.0
@@ -134,22 +136,31 @@ def _try_numbers(
         table[0, label] = table[1, label] = 0.0
     known = 0.0
     for at in range(start, stop):
-        row = lists[order, at]
-        table[1, cases.classes[row]] += scratch.weights[row]
+        row = np.uint32(lists[order, at])
+        table[1, np.uint32(cases.classes[row])] += scratch.weights[row]
         known += scratch.weights[row]
     before = _information(table, 1, known)
     least = (max(cases.least, min(0.1 * known / table.shape[1], 25.0)) if cases.by_ratio else cases.least) * (1 - TIE)
     below, tries, best, best_below, best_after = 0.0, 0, -1, 0.0, np.inf
+    values, rows, is_mixed = columns[column], lists[order], False
     for at in range(start, stop - 1):
-        row = lists[order, at]
-        table[0, cases.classes[row]] += scratch.weights[row]
-        table[1, cases.classes[row]] -= scratch.weights[row]
+        row = np.uint32(rows[at])
+        own = np.uint32(cases.classes[row])
+        table[0, own] += scratch.weights[row]
+        table[1, own] -= scratch.weights[row]
         below += scratch.weights[row]
-        if columns[column, row] < columns[column, lists[order, at + 1]] and min(below, known - below) >= least:
-            tries += 1
-            after = _information(table, 0, below) + _information(table, 1, known - below)
-            if after < best_after - TIE * total:
-                best, best_below, best_after = at, below, after
+        following = np.uint32(rows[at + 1])
+        if values[row] < values[following] and min(below, known - below) >= least:
+            # Between two cuts that differ only by rows of one class, none is better (Fayyad and Irani 1992).
+            is_inside = tries > 0 and not is_mixed and cases.classes[following] == own and at + 2 < stop
+            is_inside = is_inside and values[following] < values[np.uint32(rows[at + 2])]
+            tries, is_mixed = tries + 1, False
+            if not (is_inside and known - (below + scratch.weights[following]) >= least):
+                after = _information(table, 0, below) + _information(table, 1, known - below)
+                if after < best_after - TIE * total:
+                    best, best_below, best_after = at, below, after
+        elif cases.classes[following] != own:
+            is_mixed = True
     if not tries:
         return
     # Release 8 charges for the choice among thresholds, which would otherwise favour numbers over labels.

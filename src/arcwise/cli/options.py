@@ -100,9 +100,9 @@ def assignments(flag: str, texts: Iterable[str] | None, names: Collection[str] =
     return found
 
 
-def costs_of(texts: Iterable[str] | None) -> dict[tuple[str, str], float] | None:
+def costs_of(texts: Iterable[str] | None) -> dict[tuple[object, object], float] | None:
     """Read each --cost TRUE:PREDICTED=NUMBER."""
-    costs = {}
+    costs: dict[tuple[object, object], float] = {}
     for text in texts or ():
         pair, _, amount = text.rpartition("=")
         try:

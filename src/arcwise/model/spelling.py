@@ -14,7 +14,7 @@ def label_of(value: object) -> str:
     >>> label_of(3), label_of(3.0), label_of(2.5), label_of("3.0")
     ('3', '3', '2.5', '3.0')
     """
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e21:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e21:
         return str(int(value))
     return str(value)
 

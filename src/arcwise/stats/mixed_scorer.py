@@ -64,7 +64,7 @@ def _atoms(dataset: Dataset, standardised: bool) -> Atoms:
     means, scatter = scatter_matrix(dataset)
     scales = np.sqrt(scatter.diagonal() / dataset.cases) if standardised else np.ones(len(means))
     values = np.ones((dataset.rows, len(continuous) + 1))
-    for column, number in enumerate(continuous):
+    for column, number in enumerate(continuous.tolist()):
         values[:, column] = (dataset.numbers[number] - means[column]) / scales[column]
     values *= np.sqrt((1.0 if dataset.weights is None else dataset.weights[:, None]) / dataset.copies)
     was_set = np.full(dataset.rows, -1, np.int16) if dataset.set_variable is None else dataset.set_variable

@@ -67,7 +67,7 @@ def read_table(
         day_first: Whether 01/02/2024 is in February.
         gaps: Further spellings of a missing value, such as "NA" among labels, or -999.
     """
-    layout = {"encoding": encoding, "sheet": sheet, "separator": separator, "header": header}
+    layout: dict[str, Any] = {"encoding": encoding, "sheet": sheet, "separator": separator, "header": header}
     arrays, declared, reading = read_cells(path, **layout, decimal=decimal, day_first=day_first, gaps=gaps)
     declared |= chosen_kinds(kinds, arrays)
     if only is not None:

@@ -96,7 +96,7 @@ class _Visits:
     def __init__(self, variables: int, size: int) -> None:
         self._variables, self._size = variables, size
         self._rows: Array | None = None
-        self._visits = np.empty(0)
+        self._visits: Array = np.empty(0)
 
     def add(self, rows: Array, visits: Array) -> None:
         self._rows, places = _distinct(rows if self._rows is None else np.concatenate([self._rows, rows]))

@@ -106,7 +106,7 @@ def start_graph(scores: FamilyScores, dataset: Dataset, start: DAG | Network | N
                 f"cells; a search on this table takes up to {scores.scorer.max_cells:,}. Give it fewer parents."
             )
     entries = scores.entries(parents)
-    for child in np.flatnonzero(~np.isfinite(scores.cache.scores[entries, 0])):
+    for child in np.flatnonzero(~np.isfinite(scores.cache.scores[entries, 0])).tolist():
         raise DataError(
             f'"{names[child]}" cannot be regressed on {quoted(names[at] for at in parents[child])}: there are '
             "too few rows, or the columns determine one another."
