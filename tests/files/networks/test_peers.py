@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
+import arcwise as aw
 from tests.files.networks.examples import from_numbers, lopsided
 
 # For each file and node: a line of its parents' positions, and a line of its table with the child fastest.
@@ -59,3 +60,11 @@ def test_bnlearn_reads_the_same_numbers(make, written, tmp_path):
     for node, parents, table in zip(net.nodes * len(paths), lines[::2], lines[1::2], strict=True):
         assert tuple(net.dag.nodes[int(i)] for i in parents.split()) == net.dag.parents(node.name)
         np.testing.assert_allclose(np.array(table.split(), float), node.probabilities.ravel(), atol=1e-12)
+
+
+@pytest.mark.parametrize("suffix", [".xdsl", ".uai"])
+def test_tables_in_pyagrums_own_order_are_refused(tmp_path, suffix):
+    gum = pytest.importorskip("pyagrum")
+    gum.saveBN(gum.fastBN("a[2]->c[2]<-b[3]"), str(tmp_path / f"net{suffix}"))
+    with pytest.raises(aw.FileError, match="comes from pyAgrum"):
+        aw.read_network(tmp_path / f"net{suffix}")

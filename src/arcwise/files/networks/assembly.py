@@ -17,6 +17,11 @@ from arcwise.model.variable import Variable
 from arcwise.runtime.errors import ArcwiseError, FileError, TooLargeError, quoted, unknown_name
 from arcwise.runtime.limits import check_table_size
 
+AGRUM_ORDER = (
+    "this file comes from pyAgrum, which lists the rows of a table in another order than the format says. "
+    "Save the network from pyAgrum as BIF or XMLBIF."
+)
+
 MAX_NETWORK_CELLS = 2**27
 """Cells of all the tables in a file. A default row or a noisy-MAX lets a few lines ask for a vast table."""
 

@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from arcwise.files.networks.annotations import check_discrete, read_remarks, respell, write_remarks
-from arcwise.files.networks.assembly import Assembly, Family
+from arcwise.files.networks.assembly import AGRUM_ORDER, Assembly, Family
 from arcwise.files.networks.numerals import parse_count, parse_numbers, spell_rows
 from arcwise.files.networks.scanner import Scanner
 from arcwise.model.network import Network
@@ -15,6 +15,8 @@ from arcwise.model.nodes import DiscreteNode
 from arcwise.model.variable import check_state_count
 from arcwise.runtime.errors import FileError
 from arcwise.runtime.notices import notify
+
+_AGRUM_SCOPE = re.compile(r"^\d[\d ]*\d   # \S", re.MULTILINE)
 
 
 def read(text: str) -> Network:
@@ -35,6 +37,9 @@ def read(text: str) -> Network:
         declared = assembly.declare(name, scanner.start)
         declared.states, declared.annotation = labels[count], remarks.get(name, "")
     scopes = [[str(_count(scanner)) for _ in range(_count(scanner))] for _ in range(_count(scanner))]
+    # aGrUM signs no file, but names the variable after every scope in just this way.
+    if any(len(scope) > 2 for scope in scopes) and len(_AGRUM_SCOPE.findall(text)) == len(scopes):
+        raise scanner.error(AGRUM_ORDER)
     for scope in scopes:
         count = _count(scanner)
         if not scope:

@@ -7,7 +7,7 @@ import numpy as np
 
 from arcwise.files.networks import markup
 from arcwise.files.networks.annotations import IDENTIFIER, check_discrete, spell
-from arcwise.files.networks.assembly import Assembly, Family, not_bayesian
+from arcwise.files.networks.assembly import AGRUM_ORDER, Assembly, Family, not_bayesian
 from arcwise.files.networks.markup import add, error_at, line_of, text
 from arcwise.files.networks.numerals import parse_count, parse_numbers, spell_rows
 from arcwise.files.networks.placement import place_nodes
@@ -26,6 +26,7 @@ def read(content: bytes) -> Network:
     for dynamic in root.findall("dynamic"):
         raise error_at(dynamic, "this is a dynamic network. Have GeNIe unroll it first.")
     boxes = {node.get("id"): node.findtext("position", "") for node in root.iterfind("extensions//node")}
+    is_agrums = any(genie.get("app", "").startswith("aGrUM") for genie in root.iterfind("extensions/genie"))
     assembly = Assembly()
     for element in root.iterfind("nodes/*"):
         name = element.get("id", "")
@@ -37,6 +38,8 @@ def read(content: bytes) -> Network:
         declared.annotation = text(element, "property[@id='arcwise']", "")
         declared.position = _centre(boxes.get(name, ""))
         parents = text(element, "parents", "").split()
+        if is_agrums and len(parents) > 1:
+            raise error_at(element, AGRUM_ORDER)
         assembly.define(name, parents, line_of(element), partial(_BUILDERS[element.tag], element))
     return assembly.network()
 
