@@ -37,16 +37,16 @@ class Chain:
     """Starts from its own local optimum, reached from its own random graph."""
 
     def __init__(self, dataset: Dataset, constraints: Constraints, settings: Settings, number: int) -> None:
-        self._dataset, self._seed = dataset, stream_key(settings.seed, "chain", number)
+        seed = stream_key(settings.seed, "chain", number)
         self._objective = functools.partial(make_objective, constraints=constraints, settings=settings, posterior=True)
-        self._stream, self._gaps = new_stream(self._seed), None
+        self._stream, self._gaps = new_stream(seed), None
         if dataset.has_gaps:
             from arcwise.learning.confidence.gap_draws import GapDraws
 
-            self._gaps = GapDraws(dataset, settings, self._objective, self._seed)
+            self._gaps = GapDraws(dataset, settings, self._objective, seed)
         self._scores = scores = self._objective(dataset if self._gaps is None else self._gaps.filled)
-        start = hill_climb(scores, perturb(scores, start_graph(scores, dataset, None), seed=self._seed))
-        self._entries = order_search(scores, start, seed=self._seed, patience=2 * len(start))
+        start = hill_climb(scores, perturb(scores, start_graph(scores, dataset, None), seed=seed))
+        self._entries = order_search(scores, start, seed=seed, patience=2 * len(start))
 
     def tried(self) -> tuple[Array, Floats]:
         """Give the valid families scored so far, each with the most that it would gain by losing a parent."""
@@ -64,16 +64,12 @@ class Chain:
         ancestry, sums, menu = new_ancestry(count), new_dag_sums(LARGEST_BLOCK), None
         part = 1 if self._gaps else max(_STEPS_PER_PART // spacing, 1)
         for first, stop in row_blocks(graphs, part):
-            if self._gaps is not None:
-                parents = self._scores.parents(self._entries)
-                self._gaps.redraw(parents)
-                self._scores = self._objective(self._gaps.filled)
-                self._entries = self._scores.entries(parents)
-            elif menu is not None and self._scores.cache.counts[READY] > _CACHE_CELLS // count + 2 * len(rows):
-                parents = self._scores.parents(self._entries)
-                self._scores = self._scores.within(self._scores.constraints.allowed)
-                self._entries = self._scores.entries(parents)
-            menu = _menu(self._scores, rows, related)
+            is_full = menu is not None and self._scores.cache.counts[READY] > _CACHE_CELLS // count + 2 * len(rows)
+            if self._gaps is not None or is_full:
+                self._renew_scores()
+                menu = None
+            if menu is None:
+                menu = _menu(self._scores, rows, related)
             graph_entries = np.empty((stop - first, count), np.int64)
             walker = Walker(self._entries, self._stream, np.zeros(2, np.int64), graph_entries, spacing, *scratch)
             self._scores.run(walk, walker, menu, ancestry, sums)
@@ -82,6 +78,16 @@ class Chain:
             offset += len(used)
             found.append(self._families(used))
         return Families(*map(np.concatenate, zip(*found, strict=True))), np.concatenate(kept)
+
+    def _renew_scores(self) -> None:
+        """Carry the graph over to an empty cache, for newly drawn gaps if there are any."""
+        parents = self._scores.parents(self._entries)
+        if self._gaps is None:
+            self._scores = self._scores.within(self._scores.constraints.allowed)
+        else:
+            self._gaps.redraw(parents)
+            self._scores = self._objective(self._gaps.filled)
+        self._entries = self._scores.entries(parents)
 
     def _families(self, entries: Ints) -> Families:
         rows = self._scores.cache.families[entries]
