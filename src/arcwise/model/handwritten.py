@@ -19,10 +19,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from arcwise.model.network import Network
-from arcwise.model.nodes import DiscreteNode, Floats, GaussianNode, Node
+from arcwise.model.nodes import DiscreteNode, GaussianNode, Node
 from arcwise.model.noisy import noisy_max_node
 from arcwise.model.spelling import find_name
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ModelError, quoted
 from arcwise.runtime.limits import check_table_size
 

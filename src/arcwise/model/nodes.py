@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcwise.model.variable import Variable
-from arcwise.runtime.arrays import Floats as Floats
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ModelError
 from arcwise.runtime.limits import check_table_size
 

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcwise.model.nodes import DiscreteNode, Floats
+from arcwise.model.nodes import DiscreteNode
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.limits import check_table_size
 
 

@@ -13,8 +13,9 @@ from urllib.parse import parse_qsl, urlencode
 
 from arcwise.files.networks.numerals import parse_numbers
 from arcwise.model.network import Network
-from arcwise.model.nodes import DiscreteNode, Floats, Node
+from arcwise.model.nodes import DiscreteNode, Node
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import FileError, quoted
 from arcwise.runtime.notices import notify
 

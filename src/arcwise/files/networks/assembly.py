@@ -12,8 +12,9 @@ import numpy as np
 from arcwise.files.networks.annotations import encode, restore
 from arcwise.files.networks.numerals import NUMBER
 from arcwise.model.network import Network
-from arcwise.model.nodes import DiscreteNode, Floats, Node
+from arcwise.model.nodes import DiscreteNode, Node
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import ArcwiseError, FileError, TooLargeError, quoted, unknown_name
 from arcwise.runtime.limits import check_table_size
 

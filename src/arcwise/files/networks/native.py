@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from arcwise.model.network import Network
-from arcwise.model.nodes import DiscreteNode, Floats, GaussianNode, Node
+from arcwise.model.nodes import DiscreteNode, GaussianNode, Node
 from arcwise.model.variable import Variable
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import FileError, quoted, unknown_name
 
 FORMAT = "arcwise-network"

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from arcwise.model.nodes import Floats
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import FileError
 
 UNSIGNED = r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+"

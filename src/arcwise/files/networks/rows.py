@@ -19,8 +19,9 @@ from arcwise.files.networks.assembly import Assembly, Declaration, Family
 from arcwise.files.networks.numerals import parse_numbers, spell_rows
 from arcwise.files.networks.scanner import STRING, Scanner, unquote
 from arcwise.model.handwritten import spell_condition
-from arcwise.model.nodes import DiscreteNode, Floats
+from arcwise.model.nodes import DiscreteNode
 from arcwise.model.noisy import noisy_max_node
+from arcwise.runtime.arrays import Floats
 from arcwise.runtime.errors import FileError, quoted
 
 Key = tuple[int, ...]
